@@ -1,0 +1,222 @@
+"""One episode of exploration. Drones take turns: whichever has arrived decides next."""
+
+import copy
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from core_sim.arrays import Floats
+from core_sim.graph import Graph, build_graph
+from core_sim.kernels.flight import Flight
+from core_sim.kernels.paths import Paths
+from core_sim.kernels.sensor import sensor_for
+from core_sim.knowledge import Knowledge
+from core_sim.launch import launch
+from core_sim.maps import Map
+from core_sim.metrics import Metrics
+from core_sim.observation import Observation, observe
+from core_sim.recorder import Recorder
+from core_sim.reward import Decision, Tally, reward_terms
+from core_sim.settings import Settings
+from core_sim.viewpoints import NO_CLUSTER
+
+ERRAND_SECONDS = 3  # how often a drone with no frontier left thinks again about where to go
+
+
+class Action(NamedTuple):
+    viewpoint: int  # index into `graph.viewpoints`
+    heading: float  # degrees, in the world's frame
+    probabilities: Floats | None = None  # of every viewpoint; only kept for pictures
+
+
+class Outcome(NamedTuple):
+    """What a drone's decision earned, by the time of its next one or the episode's end."""
+
+    drone: int
+    seconds: float
+    terms: dict[str, float]
+
+    @property
+    def reward(self) -> float:
+        return sum(self.terms.values())
+
+
+@dataclass(slots=True)
+class _Pilot:
+    """What the environment remembers for one drone."""
+
+    set_aside: Floats
+    decision: Decision | None = None  # the last one, until it is paid
+    flight: Flight | None = None  # that decision's, until it ends
+    node: Floats | None = None  # that flight's
+    known_cells: int = 0  # at its start
+
+
+class Environment:
+    """`drone` is the one to decide, on `graph`, until the episode is `done`.
+
+    >>> while not env.done:
+    ...     env.step(policy(env.observe()))
+    """
+
+    drone: int
+    knowledge: Knowledge  # its belief is live: read it before the next step
+    graph: Graph
+
+    def __init__(
+        self,
+        site: Map,
+        settings: Settings,
+        drones: int | None = None,
+        seed: int = 0,
+        record: bool = False,
+    ) -> None:
+        self.map, self.seed = site, seed
+        self.settings = settings if drones is None else settings.replace(DRONES=drones)
+        self.drones = self.settings.DRONES
+        self.world = launch(site, settings, self.drones, seed)
+        self.recorder = Recorder(self.world) if record else None
+        self.decisions = 0
+        self._pilots = [_Pilot(np.empty((0, 2))) for _ in range(self.drones)]
+        self._places: Floats = np.empty((0, 4))  # x, y, the drone that was there, and when
+        self._advance()
+
+    @property
+    def done(self) -> bool:
+        return self.world.done
+
+    def observe(self) -> Observation:
+        self._require_running()
+        return observe(self.knowledge, self.graph, self.settings)
+
+    def step(self, action: Action) -> list[Outcome]:
+        """Send the drone on its way and run to the next decision.
+
+        Returns the outcome of the next drone's previous decision, or of everyone's at the end.
+        """
+        self._require_running()
+        settings, knowledge, views = self.settings, self.knowledge, self.graph.viewpoints
+        choice, belief = action.viewpoint, knowledge.belief
+        if not 0 <= choice < len(views):
+            raise ValueError(f"viewpoint {choice} is not one of the {len(views)} candidates")
+        flight = self._flight(knowledge, views.routes[choice], action.heading)
+        watch = None
+        if settings.REPLAN == "target_seen" and views.clusters[choice] != NO_CLUSTER:
+            watch = belief.cluster_cells(views.clusters[choice])
+        in_view = sensor_for(belief, settings.SENSOR_RANGE).unknown_by_sector(
+            belief, flight.route[-1:], flight.heading, settings.FOV
+        )
+        pilot = self._pilots[self.drone]
+        pilot.flight, pilot.node, pilot.known_cells = flight, views.nodes[choice], belief.known_cells
+        pilot.decision = Decision(
+            before=self._tally(self.drone),
+            turn=abs(math.remainder(flight.heading - knowledge.heading, 360)),
+            gain=float(in_view.sum()),
+            rendezvous=float(self.graph.rendezvous[self.graph.candidates][choice]),
+        )
+        self.decisions += 1
+        self.world.fly(self.drone, flight, pilot.node, watch)
+        if self.recorder:
+            self.recorder.flight(self.drone, flight)
+            self.recorder.decision(self.drone, flight, self.graph, choice, action.probabilities)
+        return self._advance()
+
+    def metrics(self) -> Metrics:
+        world, reachable = self.world, self.map.reachable_cells
+        lengths = [world.flown(drone) for drone in range(self.drones)]
+        time_to_90, length_to_90 = world.milestone or (world.time, max(lengths))
+        return Metrics(
+            success=world.success,
+            exploration_rate=world.team.free_cells / reachable,
+            completion_time=world.time,
+            mean_path_length=sum(lengths) / self.drones,
+            max_path_length=max(lengths),
+            overlap=world.overlap_cells / max(world.sensed_cells, 1),
+            decisions=self.decisions,
+            time_to_90=time_to_90,
+            length_to_90=length_to_90,
+            least_informed_rate=min(b.free_cells for b in world.gossip.beliefs) / reachable,
+        )
+
+    def copy(self) -> "Environment":
+        """An independent episode in the same state, for looking ahead. It records nothing."""
+        twin = copy.copy(self)
+        twin.world, twin.recorder = self.world.copy(), None
+        twin._pilots = [copy.copy(pilot) for pilot in self._pilots]
+        if not self.done:
+            twin.knowledge = replace(self.knowledge, belief=twin.world.gossip.beliefs[self.drone])
+        return twin
+
+    def _advance(self) -> list[Outcome]:
+        while (drone := self.world.advance()) is not None:
+            self._land(drone)
+            knowledge = self._knowledge_of(drone)
+            graph = build_graph(knowledge, self.settings)
+            if graph is not None:
+                self.drone, self.knowledge, self.graph = drone, knowledge, graph
+                return self._pay(drone)
+            self._run_errand(drone, knowledge)
+        for drone in range(self.drones):
+            self._land(drone)
+        return [outcome for drone in range(self.drones) for outcome in self._pay(drone)]
+
+    def _land(self, drone: int) -> None:
+        """Note how the drone's chosen flight ended, if it was on one."""
+        pilot, now = self._pilots[drone], self.world.time
+        if pilot.flight is None or pilot.decision is None or pilot.node is None:
+            return
+        share = min((now - pilot.flight.start) / pilot.flight.duration, 1)
+        fruitful = self.world.gossip.beliefs[drone].known_cells > pilot.known_cells
+        pilot.decision = replace(pilot.decision, share_flown=share, fruitful=fruitful)
+        if not fruitful:
+            others = pilot.set_aside[(pilot.set_aside != pilot.node).any(1)]
+            pilot.set_aside = np.concatenate([others, pilot.node[None]])
+        places = [(x, y, drone, now) for _, x, y in pilot.flight.track(now)]
+        self._places = np.concatenate([self._places, places])
+        pilot.flight = None
+
+    def _pay(self, drone: int) -> list[Outcome]:
+        pilot = self._pilots[drone]
+        decision, pilot.decision = pilot.decision, None
+        if decision is None:
+            return []
+        terms = reward_terms(decision, self._tally(drone), self.world.success, self.settings)
+        return [Outcome(drone, self.world.time - decision.before.seconds, terms)]
+
+    def _tally(self, drone: int) -> Tally:
+        world = self.world
+        return Tally(world.time, world.flown(drone), world.team.free_cells, world.overlap_cells)
+
+    def _knowledge_of(self, drone: int) -> Knowledge:
+        reports = self.world.gossip.reports[drone]
+        told = self._places[:, 3] <= reports["time"][self._places[:, 2].astype(int)]
+        return Knowledge(
+            belief=self.world.gossip.beliefs[drone],
+            position=reports["position"][drone].copy(),
+            heading=float(reports["heading"][drone]),
+            time=self.world.time,
+            teammates=reports[np.arange(self.drones) != drone],
+            visited=self._places[told, :2],
+            set_aside=self._pilots[drone].set_aside,
+        )
+
+    def _run_errand(self, drone: int, knowledge: Knowledge) -> None:
+        """With no frontier left: seek the teammate that lacks most, or else wait at the start."""
+        surplus = knowledge.surplus()
+        goal = knowledge.teammates["position"][surplus.argmax()] if surplus.any() else np.zeros(2)
+        (route,), _ = Paths(knowledge.belief, knowledge.position, goal).routes([goal])
+        flight = self._flight(knowledge, route, knowledge.heading)
+        self.world.fly(drone, flight, goal, until=math.floor(knowledge.time) + ERRAND_SECONDS)
+        if self.recorder:
+            self.recorder.flight(drone, flight)
+
+    def _flight(self, knowledge: Knowledge, route: Floats, heading: float) -> Flight:
+        speed, yaw_rate = self.settings.VELOCITY, self.settings.YAW_RATE
+        look_ahead = self.settings.YAW_MODE == "path"
+        return Flight(route, knowledge.time, knowledge.heading, heading, speed, yaw_rate, look_ahead)
+
+    def _require_running(self) -> None:
+        if self.done:
+            raise RuntimeError("the episode is over")

@@ -1,0 +1,17 @@
+"""Bad input, and how a command reports it."""
+
+import sys
+from collections.abc import Callable
+
+
+class InputError(ValueError):
+    """A file or a setting cannot be used. The message names it and the cause, in one line."""
+
+
+def run_command(main: Callable[[], object]) -> None:
+    try:
+        main()
+    except (InputError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,52 @@
+"""Planning baselines. Each scores the candidates, and flies to the best with its best heading."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from core_sim.arrays import Floats
+from core_sim.environment import Action, Environment
+from core_sim.graph import Graph
+from core_sim.settings import Settings
+
+
+def random(graph: Graph, settings: Settings, rng: np.random.Generator) -> Floats:
+    return rng.random(len(graph.viewpoints))
+
+
+def nearest(graph: Graph, settings: Settings, rng: np.random.Generator) -> Floats:
+    return -graph.viewpoints.times
+
+
+def utility(graph: Graph, settings: Settings, rng: np.random.Generator) -> Floats:
+    return graph.viewpoints.gains / graph.viewpoints.times
+
+
+def coordinated(graph: Graph, settings: Settings, rng: np.random.Generator) -> Floats:
+    """Near, rich frontiers that are far from where teammates are going."""
+    views, theirs = graph.viewpoints, graph.teammate_lengths[:, graph.candidates]
+    return (
+        -views.times
+        + settings.COORDINATED_GAIN * np.log1p(views.gains)
+        + settings.COORDINATED_SIZE * np.log1p(views.sizes)
+        + settings.COORDINATED_SPREAD * theirs.min(0, initial=settings.COORDINATED_SPREAD_LIMIT)
+        - settings.COORDINATED_YIELD * (theirs < graph.lengths[graph.candidates]).sum(0)
+    )
+
+
+Score = Callable[[Graph, Settings, np.random.Generator], Floats]
+HEURISTICS: dict[str, Score] = {
+    score.__name__: score for score in (random, nearest, utility, coordinated)
+}
+
+
+def best_action(graph: Graph, scores: Floats) -> Action:
+    choice = int(scores.argmax())
+    return Action(choice, float(graph.viewpoints.headings[choice]))
+
+
+def play(env: Environment, score: Score) -> None:
+    """Run an episode to its end."""
+    rng = np.random.default_rng([env.seed, env.decisions])
+    while not env.done:
+        env.step(best_action(env.graph, score(env.graph, env.settings, rng)))

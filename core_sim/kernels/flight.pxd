@@ -1,0 +1,14 @@
+from .grid cimport Point
+
+
+cdef class Flight:
+    cdef readonly object route
+    cdef readonly double start, duration, length, heading
+    cdef const double[:, :] corners
+    cdef double speed, yaw_rate, first_heading, last_heading
+    cdef bint look_ahead
+
+    cdef Point position_at(self, double time) noexcept nogil
+    cdef double heading_at(self, double time) noexcept nogil
+    cdef double flown_at(self, double time) noexcept nogil
+    cdef double gaze(self, double elapsed) noexcept nogil

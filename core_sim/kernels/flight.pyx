@@ -1,0 +1,107 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""One flight: a point that follows a route at a steady speed while it turns to a heading."""
+
+import numpy as np
+
+from libc.math cimport M_PI, atan2, fabs, fmod, hypot, isfinite, remainder
+
+from .grid cimport as_points
+
+cdef double SHORTEST_DECISION = 1.0  # seconds
+
+
+cdef class Flight:
+    """A flight along `route` that begins at `start` seconds. It never changes once made.
+
+    It turns to `heading` at once or, with `look_ahead`, looks along the route and turns late.
+    """
+
+    def __cinit__(
+        self, route, double start, double first_heading, double heading,
+        double speed, double yaw_rate, bint look_ahead=False,
+    ):
+        self.route = np.array(route, np.float64)
+        self.route.flags.writeable = False
+        self.corners = as_points(self.route)
+        if not (self.corners.shape[0] and isfinite(first_heading + heading)):
+            raise ValueError("a flight needs a route and a finite heading")
+        self.start, self.speed, self.yaw_rate, self.look_ahead = start, speed, yaw_rate, look_ahead
+        self.first_heading, self.heading = first_heading, on_compass(heading)
+        cdef Py_ssize_t k
+        for k in range(1, self.corners.shape[0]):
+            self.length += leg_length(self, k)
+        cdef double turn = remainder(heading - first_heading, 360)
+        self.duration = max(SHORTEST_DECISION, self.length / speed, fabs(turn) / yaw_rate)
+
+        # Headings are unwrapped here. After the last leg, turn the short way if there is time.
+        self.last_heading = first_heading + turn
+        cdef double gaze = self.gaze(self.duration)
+        cdef double nearest = gaze + remainder(heading - gaze, 360)
+        if fabs(nearest - first_heading) <= yaw_rate * self.duration:
+            self.last_heading = nearest
+
+    def pose(self, double time):
+        """(x, y, heading) at a time of the episode."""
+        cdef Point at = self.position_at(time)
+        return at.x, at.y, self.heading_at(time)
+
+    def track(self, double until):
+        """[time, x, y] at every corner passed before `until`, and then."""
+        cdef double time = self.start
+        cdef Py_ssize_t k
+        rows = []
+        for k in range(1, self.corners.shape[0]):
+            time += leg_length(self, k) / self.speed
+            if time < until:
+                rows.append([time, self.corners[k, 0], self.corners[k, 1]])
+        return [*rows, [until, *self.pose(until)[:2]]]
+
+    cdef double flown_at(self, double time) noexcept nogil:
+        return clamp((time - self.start) * self.speed, 0, self.length)
+
+    cdef Point position_at(self, double time) noexcept nogil:
+        cdef double leg, left = self.flown_at(time)
+        cdef Py_ssize_t k, last = self.corners.shape[0] - 1
+        for k in range(1, last + 1):
+            leg = leg_length(self, k)
+            if left < leg:
+                return Point(
+                    self.corners[k - 1, 0] + (self.corners[k, 0] - self.corners[k - 1, 0]) * left / leg,
+                    self.corners[k - 1, 1] + (self.corners[k, 1] - self.corners[k - 1, 1]) * left / leg,
+                )
+            left -= leg
+        return Point(self.corners[last, 0], self.corners[last, 1])
+
+    cdef double heading_at(self, double time) noexcept nogil:
+        cdef double elapsed = clamp(time - self.start, 0, self.duration)
+        cdef double slack = self.yaw_rate * (self.duration - elapsed)
+        return on_compass(clamp(self.gaze(elapsed), self.last_heading - slack, self.last_heading + slack))
+
+    cdef double gaze(self, double elapsed) noexcept nogil:
+        """Where the drone would look by then, if it need not arrive with a heading."""
+        cdef double most = self.yaw_rate * elapsed, heading = self.first_heading, bearing, spent
+        if not self.look_ahead:
+            return clamp(self.last_heading, heading - most, heading + most)
+        cdef Py_ssize_t k
+        for k in range(1, self.corners.shape[0]):
+            bearing = 180 / M_PI * atan2(
+                self.corners[k, 1] - self.corners[k - 1, 1], self.corners[k, 0] - self.corners[k - 1, 0]
+            )
+            spent = min(most, self.yaw_rate * leg_length(self, k) / self.speed)
+            heading += clamp(remainder(bearing - heading, 360), -spent, spent)
+            most -= spent
+        return heading
+
+
+cdef inline double leg_length(Flight flight, Py_ssize_t k) noexcept nogil:
+    return hypot(
+        flight.corners[k, 0] - flight.corners[k - 1, 0], flight.corners[k, 1] - flight.corners[k - 1, 1]
+    )
+
+
+cdef inline double clamp(double value, double low, double high) noexcept nogil:
+    return min(max(value, low), high)
+
+
+cdef inline double on_compass(double degrees) noexcept nogil:
+    return fmod(fmod(degrees, 360) + 360, 360)

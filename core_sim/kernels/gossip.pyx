@@ -1,0 +1,131 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""What each drone knows, and how linked drones pass it on.
+
+Each drone logs the cells that its own camera added to its belief. A belief is then the launch scan
+and a prefix of every log, so a merge copies only the entries that are new to the receiver.
+"""
+
+import numpy as np
+
+from libc.math cimport hypot
+
+from .belief cimport Belief, learn
+from .grid cimport Point
+from .ints cimport IntList
+
+REPORT = np.dtype([
+    ("time", np.float64),  # when the teammate itself said this
+    ("position", np.float64, 2),
+    ("heading", np.float64),
+    ("goal", np.float64, 2),
+    ("goal_heading", np.float64),
+    ("free_cells", np.int64),  # in its belief
+    ("missed", np.int64),  # someone has since been to that position and not heard it
+])
+
+
+cdef class Gossip:
+    """`reports[i, j]` is what drone i last heard of drone j; `groups[i]` is i's lowest link."""
+
+    def __init__(self, Grid truth, Belief launch, poses, Radio radio, double search_radius):
+        drones = len(poses)
+        self.truth, self.radio, self.search_radius = truth, radio, search_radius
+        self.beliefs = tuple([launch.copy() for _ in range(drones)])
+        self.finds = [IntList() for _ in range(drones)]
+        self.heard = self.reports = np.zeros((drones, drones), REPORT)
+        self.reports["position"] = self.reports["goal"] = poses[:, :2]
+        self.reports["heading"] = self.reports["goal_heading"] = poses[:, 2]
+        self.reports["free_cells"] = launch.free_cells
+        self.taken = np.zeros((drones, drones), np.int64)  # [i, j]: entries of j's log that i has
+        self.group = self.groups = np.arange(drones, dtype=np.int64)
+
+    cdef int exchange(self, double time) except -1:
+        """Link the drones where their own reports put them, and let each group share everything."""
+        cdef Py_ssize_t i, j, drones = self.group.shape[0]
+        find_groups(self)
+        for i in range(drones):
+            self.taken[i, i] = (<IntList>self.finds[i]).size
+        for i in range(drones):
+            if self.group[i] == i:
+                share_maps(self, i)
+        for i in range(drones):
+            self.heard[i, i].time = time
+            self.heard[i, i].free_cells = (<Belief>self.beliefs[i]).free_cells
+            self.announce(i)
+        for i in range(drones):
+            for j in range(drones):
+                if self.group[j] != self.group[i]:
+                    relay(self, i, self.group[i], j)
+        for i in range(drones):
+            for j in range(drones):
+                if self.group[j] != self.group[i]:
+                    self.heard[i, j] = self.heard[self.group[i], j]
+        return 0
+
+    cdef int announce(self, Py_ssize_t drone) except -1:
+        cdef Py_ssize_t i
+        for i in range(self.group.shape[0]):
+            if self.group[i] == self.group[drone]:
+                self.heard[i, drone] = self.heard[drone, drone]
+        return 0
+
+    cdef Gossip copy(self):
+        cdef Gossip twin = Gossip.__new__(Gossip)
+        twin.truth, twin.radio, twin.search_radius = self.truth, self.radio, self.search_radius
+        twin.beliefs = tuple([belief.copy() for belief in self.beliefs])
+        twin.finds = [(<IntList>log).copy() for log in self.finds]
+        twin.heard = twin.reports = self.reports.copy()
+        twin.group = twin.groups = self.groups.copy()
+        twin.taken = self.taken.copy()
+        return twin
+
+
+cdef inline Point position(Gossip gossip, Py_ssize_t drone) noexcept:
+    return Point(gossip.heard[drone, drone].position[0], gossip.heard[drone, drone].position[1])
+
+
+cdef int find_groups(Gossip gossip) except -1:
+    cdef int64_t[::1] group = gossip.group
+    cdef Py_ssize_t i, j, k
+    cdef int64_t low, high
+    for i in range(group.shape[0]):
+        group[i] = i
+        for j in range(i):
+            if group[j] != group[i] and gossip.radio.linked(
+                gossip.truth, position(gossip, j), position(gossip, i)
+            ):
+                low, high = min(group[i], group[j]), max(group[i], group[j])
+                for k in range(high, i + 1):
+                    if group[k] == high:
+                        group[k] = low
+    return 0
+
+
+cdef int share_maps(Gossip gossip, Py_ssize_t leader) except -1:
+    cdef Py_ssize_t source, member, k, drones = gossip.group.shape[0]
+    cdef int64_t newest
+    cdef IntList log
+    cdef Belief belief
+    for source in range(drones):
+        newest, log = 0, <IntList>gossip.finds[source]
+        for member in range(leader, drones):
+            if gossip.group[member] == leader:
+                newest = max(newest, gossip.taken[member, source])
+        for member in range(leader, drones):
+            if gossip.group[member] == leader and gossip.taken[member, source] < newest:
+                belief = <Belief>gossip.beliefs[member]
+                for k in range(gossip.taken[member, source], newest):
+                    learn(belief, log.items[k], gossip.truth.cells[log.items[k]])
+                gossip.taken[member, source] = newest
+    return 0
+
+
+cdef void relay(Gossip gossip, Py_ssize_t member, Py_ssize_t leader, Py_ssize_t outsider) noexcept:
+    """Leave with the leader the newer of its own and a member's report of an outsider."""
+    cdef Report* best = &gossip.heard[leader, outsider]
+    cdef Report* report = &gossip.heard[member, outsider]
+    cdef Point here = position(gossip, member)
+    if hypot(here.x - report.position[0], here.y - report.position[1]) <= gossip.search_radius:
+        report.missed = True
+    if report.time > best.time or (report.time == best.time and report.missed):
+        best[0] = report[0]

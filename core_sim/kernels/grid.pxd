@@ -1,0 +1,57 @@
+from libc.math cimport floor
+from libc.stdint cimport uint8_t
+
+cpdef enum:
+    FREE = 255
+    OCCUPIED = 1
+    UNKNOWN = 127
+    MAX_SIDE = 4096
+
+cdef struct Point:
+    double x, y
+
+cdef struct Box:  # padded cells, ends included
+    int left, top, right, bottom
+
+
+cdef class Grid:
+    cdef object padded
+    cdef uint8_t* cells
+    cdef int stride, size
+    cdef Point origin  # of the world, in padded cells
+    cdef Box known
+    cdef readonly int width, height, free_cells
+    cdef readonly double cell_size
+
+    cdef copy_into(self, Grid twin)
+
+
+cdef const double[:, :] as_points(points)
+cdef int refuse_position(double x, double y) except -1 nogil
+
+
+cdef inline Point to_cells(Grid grid, double x, double y) noexcept nogil:
+    return Point(grid.origin.x + x / grid.cell_size, grid.origin.y + y / grid.cell_size)
+
+
+cdef inline Point to_metres(Grid grid, Point at) noexcept nogil:
+    return Point((at.x - grid.origin.x) * grid.cell_size, (at.y - grid.origin.y) * grid.cell_size)
+
+
+cdef inline Point centre_of(Grid grid, int cell) noexcept nogil:
+    return Point(cell % grid.stride, cell // grid.stride)
+
+
+cdef inline int cell_at(Grid grid, double x, double y) except -1 nogil:
+    """The cell under a world position, which must lie on the grid."""
+    cdef Point at = to_cells(grid, x, y)
+    cdef double column = floor(at.x + 0.5 + 1e-4), row = floor(at.y + 0.5 + 1e-4)
+    if not (1 <= column <= grid.width and 1 <= row <= grid.height):
+        return refuse_position(x, y)
+    return <int>row * grid.stride + <int>column
+
+
+cdef inline void stretch(Box* box, int cell, int stride) noexcept nogil:
+    cdef int column = cell % stride, row = cell // stride
+    box.left, box.right = min(box.left, column), max(box.right, column)
+    box.top, box.bottom = min(box.top, row), max(box.bottom, row)

@@ -1,0 +1,68 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""An occupancy grid and its place in the world."""
+
+import numpy as np
+
+
+cdef class Grid:
+    """`cells[row, column]` of FREE, OCCUPIED or UNKNOWN, with the world's origin at cell `origin`.
+
+    Everything outside is wall.
+    """
+
+    def __init__(self, cells, origin=(0, 0), double cell_size=1.0):
+        cells = checked_cells(cells)
+        if not (cell_size > 0 and np.isfinite([*origin, cell_size]).all()):
+            raise ValueError("a grid needs a finite origin and a positive cell size")
+        self.height, self.width = cells.shape
+        self.stride, self.size = self.width + 2, (self.width + 2) * (self.height + 2)
+        self.origin, self.cell_size = Point(origin[0] + 1, origin[1] + 1), cell_size
+        self.padded = np.full((self.height + 2, self.stride), OCCUPIED, np.uint8)
+        self.padded[1:self.height + 1, 1:self.width + 1] = cells
+        self.cells = address(self.padded)
+        self.free_cells = np.count_nonzero(cells == FREE)
+        self.known = Box(self.stride, self.height + 2, -1, -1)
+        known = cells != UNKNOWN
+        if known.any():
+            columns, rows = np.flatnonzero(known.any(0)) + 1, np.flatnonzero(known.any(1)) + 1
+            self.known = Box(columns.min(), rows.min(), columns.max(), rows.max())
+
+    @property
+    def array(self):
+        """A live, read-only view of the cells."""
+        view = self.padded[1:self.height + 1, 1:self.width + 1]
+        view.flags.writeable = False
+        return view
+
+    cdef copy_into(self, Grid twin):
+        twin.padded = self.padded.copy()
+        twin.cells = address(twin.padded)
+        twin.width, twin.height = self.width, self.height
+        twin.stride, twin.size = self.stride, self.size
+        twin.origin, twin.cell_size = self.origin, self.cell_size
+        twin.known, twin.free_cells = self.known, self.free_cells
+
+
+def checked_cells(cells):
+    cells = np.asarray(cells)
+    if cells.ndim != 2 or not 0 < min(cells.shape) <= max(cells.shape) <= MAX_SIDE:
+        raise ValueError(f"a grid has 1 to {MAX_SIDE} rows and columns, not shape {cells.shape}")
+    if not ((cells == FREE) | (cells == OCCUPIED) | (cells == UNKNOWN)).all():
+        raise ValueError(f"a grid holds only {FREE} (free), {OCCUPIED} and {UNKNOWN} (unknown)")
+    return cells.astype(np.uint8, copy=False)
+
+
+cdef uint8_t* address(uint8_t[:, ::1] array):
+    return &array[0, 0]
+
+
+cdef const double[:, :] as_points(points):
+    cdef const double[:, :] view = np.asarray(points, np.float64)
+    if view.shape[1] != 2:
+        raise ValueError("positions must have the shape (n, 2)")
+    return view
+
+
+cdef int refuse_position(double x, double y) except -1 nogil:
+    with gil:
+        raise ValueError(f"position ({x:g}, {y:g}) is not on the grid")

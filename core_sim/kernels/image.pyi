@@ -1,0 +1,19 @@
+from collections.abc import Sequence
+
+from core_sim.arrays import Bytes, Floats
+
+from .belief import Belief
+from .grid import Grid
+
+UNKNOWN_PIXEL: int
+FREE_PIXEL: int
+OBSTACLE_PIXEL: int
+FRONTIER_PIXEL: int
+
+def crop_side(extent: int, scale: float, patch: int) -> int: ...
+def belief_image(
+    belief: Belief, scale: float, patch: int, sizes: Sequence[int]
+) -> tuple[Bytes, Floats]: ...
+def layered_image(
+    grids: list[Grid], scale: float, patch: int, sizes: Sequence[int]
+) -> tuple[Bytes, Floats]: ...

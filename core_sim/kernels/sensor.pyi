@@ -1,0 +1,19 @@
+from core_sim.arrays import Floats
+
+from .belief import Belief
+from .grid import Grid
+
+RAYS: int
+SECTORS: int
+MAX_RADIUS: int
+
+class Sensor:
+    radius: int
+    def scan(
+        self, truth: Grid, belief: Belief, x: float, y: float, heading: float, fov: float
+    ) -> None: ...
+    def unknown_by_sector(
+        self, belief: Belief, positions: Floats, heading: float = ..., fov: float = ...
+    ) -> Floats: ...
+
+def sensor_for(grid: Grid, reach: float) -> Sensor: ...

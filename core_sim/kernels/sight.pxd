@@ -1,0 +1,38 @@
+from libc.math cimport llrint
+from libc.stdint cimport int64_t, uint8_t
+from libc.stdlib cimport llabs
+
+from .grid cimport FREE, Grid, Point
+
+cdef enum:
+    SUBCELLS = 65536  # fixed point makes "passes exactly through a corner" an exact test
+
+
+cdef Point[::1] located(Grid grid, positions)
+
+
+cdef inline int obstacles(Grid grid, Point a, Point b, int enough) noexcept nogil:
+    """How many of the cells that a segment touches are not known free, counting up to `enough`."""
+    cdef int64_t ax = llrint((a.x + 0.5) * SUBCELLS), ay = llrint((a.y + 0.5) * SUBCELLS)
+    cdef int64_t bx = llrint((b.x + 0.5) * SUBCELLS), by = llrint((b.y + 0.5) * SUBCELLS)
+    cdef int64_t dx = llabs(bx - ax), dy = llabs(by - ay)
+    cdef int64_t to_side = SUBCELLS - ax % SUBCELLS if bx > ax else ax % SUBCELLS
+    cdef int64_t to_floor = SUBCELLS - ay % SUBCELLS if by > ay else ay % SUBCELLS
+    # Negative while the segment meets the next column before the next row.
+    cdef int64_t lead = to_side * dy - to_floor * dx if dy else -1
+    cdef Py_ssize_t across = 1 if bx > ax else -1, down = grid.stride if by > ay else -grid.stride
+    cdef const uint8_t* cell = grid.cells + ay // SUBCELLS * grid.stride + ax // SUBCELLS
+    cdef int steps = llabs(bx // SUBCELLS - ax // SUBCELLS) + llabs(by // SUBCELLS - ay // SUBCELLS)
+    cdef int count = cell[0] != FREE
+    while steps and count < enough:
+        if lead == 0:
+            count += cell[across] != FREE
+        cell += across if lead < 0 else down
+        lead += dy * SUBCELLS if lead < 0 else -dx * SUBCELLS
+        count += cell[0] != FREE
+        steps -= 1
+    return count
+
+
+cdef inline bint sees(Grid grid, Point a, Point b) noexcept nogil:
+    return obstacles(grid, a, b, 1) == 0

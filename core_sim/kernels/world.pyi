@@ -1,0 +1,46 @@
+from collections.abc import Callable
+
+from core_sim.arrays import Floats
+
+from .belief import Belief
+from .flight import Flight
+from .gossip import Gossip
+from .grid import Grid
+from .radio import Radio
+from .sensor import Sensor
+
+MAX_DRONES: int
+
+class World:
+    truth: Grid
+    team: Belief
+    gossip: Gossip
+    time: float
+    success: bool
+    sensed_cells: int
+    overlap_cells: int
+    milestone: tuple[float, float] | None
+    observer: Callable[[list[int]], None] | None
+    def __init__(
+        self,
+        truth: Grid,
+        launch: Belief,
+        poses: Floats,
+        sensor: Sensor,
+        radio: Radio,
+        rules: dict[str, float],
+    ) -> None: ...
+    @property
+    def done(self) -> bool: ...
+    def fly(
+        self,
+        drone: int,
+        flight: Flight,
+        goal: Floats,
+        watch: Floats | None = ...,
+        until: float = ...,
+    ) -> None: ...
+    def advance(self) -> int | None: ...
+    def seconds_to_arrival(self) -> Floats: ...
+    def flown(self, drone: int) -> float: ...
+    def copy(self) -> World: ...

@@ -1,0 +1,186 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""The true state of an episode, and its clock."""
+
+import numpy as np
+
+from libc.math cimport INFINITY, floor
+from libc.stdint cimport uint8_t
+
+from .belief cimport Belief, is_frontier, learn
+from .flight cimport Flight
+from .gossip cimport Gossip, Report
+from .grid cimport FREE, Grid, Point, as_points, cell_at
+from .ints cimport IntList, push
+from .radio cimport Radio
+from .sensor cimport Sensor
+
+cpdef enum:
+    MAX_DRONES = 128
+
+cdef enum:  # a cell's viewer is one of these, or the number of the only drone that has sensed it
+    NOBODY = 253
+    SEVERAL = 254
+    NOT_COUNTED = 255  # walls, and the launch scan
+
+cdef struct Rules:
+    double fov, time_limit
+    double search_radius  # a teammate that is not heard from this near its last position is missed
+    double watched_share  # of a flight's watched frontier cells, how many must be seen to end it
+    int milestone_cells  # free cells at which the team's progress is noted
+    int cells_needed  # free cells to know for success
+    bint every_drone  # whether each drone must know them, or the team as a whole
+
+
+cdef class World:
+    """Drones that fly, scan and talk until one of them needs a new flight."""
+
+    cdef readonly Grid truth
+    cdef readonly Belief team
+    cdef readonly Gossip gossip
+    cdef readonly double time
+    cdef readonly bint success
+    cdef readonly int sensed_cells, overlap_cells  # by at least one drone, and by two or more
+    cdef readonly tuple milestone  # the time and the longest path then; None before
+    cdef list flights
+    cdef public object observer  # called after each moment of scans, with the drones that scanned
+    cdef list watched
+    cdef Sensor sensor
+    cdef Rules rules
+    cdef bytearray viewers
+    cdef IntList lit
+    cdef double[::1] due  # when each drone next needs a flight
+    cdef double[::1] flown_before  # metres, in the flights that are over
+    cdef Py_ssize_t drones
+
+    def __init__(
+        self, Grid truth not None, Belief launch not None, poses,
+        Sensor sensor not None, Radio radio not None, Rules rules,
+    ):
+        sensor.check(truth)
+        if launch.stride != truth.stride or launch.size != truth.size:
+            raise ValueError("the belief and the true map differ in shape")
+        if not 1 <= len(poses) <= MAX_DRONES:
+            raise ValueError(f"a team has 1 to {MAX_DRONES} drones")
+        self.truth, self.team, self.sensor, self.rules = truth, launch.copy(), sensor, rules
+        self.drones, self.lit = len(poses), IntList()
+        self.gossip = Gossip(truth, launch, poses, radio, rules.search_radius)
+        counted = (truth.padded == FREE) & (launch.padded != FREE)
+        self.viewers = bytearray(np.where(counted, np.uint8(NOBODY), np.uint8(NOT_COUNTED)))
+        self.flights = [Flight([pose[:2]], 0, pose[2], pose[2], 1, 1) for pose in poses]
+        self.watched = [IntList()] * self.drones
+        self.due, self.flown_before = np.zeros(self.drones), np.zeros(self.drones)
+        self.live(0)
+
+    @property
+    def done(self):
+        return self.success or self.time >= self.rules.time_limit
+
+    def fly(self, Py_ssize_t drone, Flight flight not None, goal, watch=None, double until=INFINITY):
+        """Start a flight towards `goal`. It ends early at `until`, or when `watch` has been seen."""
+        self.flown_before[drone] = self.flown(drone)
+        cdef IntList watched = IntList()
+        cdef const double[:, :] cells
+        if watch is not None:
+            cells = as_points(watch)
+            for i in range(cells.shape[0]):
+                push(watched, cell_at(self.truth, cells[i, 0], cells[i, 1]))
+        self.flights[drone], self.watched[drone] = flight, watched
+        self.due[drone] = min(flight.start + flight.duration, until)
+        cdef Report* own = &self.gossip.heard[drone, drone]
+        own.goal[0], own.goal[1], own.goal_heading = goal[0], goal[1], flight.heading
+        self.gossip.announce(drone)
+
+    def advance(self):
+        """Run until a drone needs a flight, and return it; or to the episode's end, and None."""
+        cdef Py_ssize_t drone
+        cdef double moment
+        while not self.success and self.time < self.rules.time_limit:
+            moment = min(floor(self.time) + 1, self.rules.time_limit)
+            for drone in range(self.drones):
+                if self.due[drone] <= self.time:
+                    return drone
+                moment = min(moment, self.due[drone])
+            self.live(moment)
+        return None
+
+    def seconds_to_arrival(self):
+        return np.subtract(self.due, self.time)
+
+    def flown(self, Py_ssize_t drone):
+        """Metres that a drone has flown."""
+        if not 0 <= drone < self.drones:
+            raise IndexError(f"there is no drone {drone}")
+        return self.flown_before[drone] + (<Flight>self.flights[drone]).flown_at(self.time)
+
+    def copy(self):
+        cdef World twin = World.__new__(World)
+        twin.truth, twin.sensor, twin.rules = self.truth, self.sensor, self.rules
+        twin.drones, twin.time, twin.success = self.drones, self.time, self.success
+        twin.sensed_cells, twin.overlap_cells = self.sensed_cells, self.overlap_cells
+        twin.milestone = self.milestone
+        twin.team, twin.gossip, twin.viewers = self.team.copy(), self.gossip.copy(), self.viewers.copy()
+        twin.flights, twin.watched, twin.lit = self.flights.copy(), self.watched.copy(), IntList()
+        twin.due, twin.flown_before = self.due.copy(), self.flown_before.copy()
+        return twin
+
+    cdef int live(self, double moment) except -1:
+        """Move everyone to `moment`, scan, talk, and see whether that has ended anything."""
+        cdef bint whole_second = moment == floor(moment)
+        cdef Py_ssize_t drone
+        cdef Flight flight
+        cdef Report* own
+        cdef Point at
+        self.time = moment
+        scanned = []
+        for drone in range(self.drones):
+            flight, own = <Flight>self.flights[drone], &self.gossip.heard[drone, drone]
+            at = flight.position_at(moment)
+            own.position[0], own.position[1], own.heading = at.x, at.y, flight.heading_at(moment)
+            if whole_second or self.due[drone] == moment:
+                self.scan(drone, cell_at(self.truth, at.x, at.y), own.heading)
+                scanned.append(drone)
+        self.gossip.exchange(moment)
+
+        cdef int least = self.team.free_cells
+        if self.milestone is None and least >= self.rules.milestone_cells:
+            self.milestone = moment, max([self.flown(drone) for drone in range(self.drones)])
+        for drone in range(self.drones):
+            if self.rules.every_drone:
+                least = min(least, (<Belief>self.gossip.beliefs[drone]).free_cells)
+            if whole_second and self.target_seen(drone):
+                self.due[drone] = moment
+        self.success = least >= self.rules.cells_needed
+        if self.observer is not None:
+            self.observer(scanned)
+        return 0
+
+    cdef int scan(self, int drone, int origin, double heading) except -1:
+        cdef Belief belief = self.gossip.beliefs[drone]
+        cdef IntList finds = self.gossip.finds[drone]
+        cdef uint8_t* viewers = self.viewers
+        cdef Py_ssize_t i
+        cdef int cell
+        with nogil:
+            self.sensor.cast(self.truth, origin, heading, self.rules.fov, False, self.lit)
+            for i in range(self.lit.size):
+                cell = origin + self.sensor.steps[self.lit.items[i]].offset
+                if learn(belief, cell, self.truth.cells[cell]):
+                    push(finds, cell)
+                    learn(self.team, cell, self.truth.cells[cell])
+                if viewers[cell] == NOBODY:
+                    viewers[cell] = drone
+                    self.sensed_cells += 1
+                elif viewers[cell] < NOBODY and viewers[cell] != drone:
+                    viewers[cell] = SEVERAL
+                    self.overlap_cells += 1
+        return 0
+
+    cdef bint target_seen(self, Py_ssize_t drone) except -1:
+        cdef IntList watched = self.watched[drone]
+        if watched.size == 0 or self.time < (<Flight>self.flights[drone]).start + 1:
+            return False
+        cdef Belief belief = self.gossip.beliefs[drone]
+        cdef Py_ssize_t i, seen = 0
+        for i in range(watched.size):
+            seen += not is_frontier(belief, watched.items[i])
+        return seen >= self.rules.watched_share * watched.size

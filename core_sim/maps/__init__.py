@@ -1,0 +1,3 @@
+from core_sim.maps.map import Map
+
+__all__ = ["Map"]

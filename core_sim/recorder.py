@@ -1,0 +1,59 @@
+"""Notes everything that a trace needs while an episode runs."""
+
+from typing import Any
+
+import numpy as np
+
+from core_sim.arrays import Floats
+from core_sim.graph import Graph
+from core_sim.kernels.flight import Flight
+from core_sim.kernels.world import World
+
+
+class Recorder:
+    def __init__(self, world: World) -> None:
+        drones = range(len(world.gossip.beliefs))
+        self.world = world
+        self.scans: list[list[list[float]]] = [[] for _ in drones]
+        self.flights: list[list[Flight]] = [[] for _ in drones]
+        self.decisions: list[list[dict[str, Any]]] = [[] for _ in drones]
+        self.links: list[tuple[float, list[int]]] = []
+        self._moment(list(drones))
+        world.observer = self._moment
+
+    def flight(self, drone: int, flight: Flight) -> None:
+        self.flights[drone].append(flight)
+
+    def decision(
+        self, drone: int, flight: Flight, graph: Graph, choice: int, probabilities: Floats | None
+    ) -> None:
+        self.decisions[drone].append(
+            {
+                "time": flight.start,
+                "nodes": graph.nodes,
+                "edges": np.argwhere(np.triu(graph.edges, 1)),
+                "candidates": len(graph.viewpoints),
+                "probabilities": probabilities,
+                "choice": int(choice),
+                "route": flight.route,
+                "heading": flight.heading,
+            }
+        )
+
+    def path(self, drone: int) -> list[list[float]]:
+        """[time, x, y] at every corner, stop and start, up to now."""
+        flights = self.flights[drone]
+        rows = [self.scans[drone][0][:3]]
+        ends = [*(flight.start for flight in flights), self.world.time][1:]
+        for flight, end in zip(flights, ends, strict=True):
+            rows += flight.track(end)
+        return rows
+
+    def _moment(self, scanned: list[int]) -> None:
+        gossip, time = self.world.gossip, self.world.time
+        for drone in scanned:
+            own = gossip.reports[drone, drone]
+            self.scans[drone].append([time, *own["position"].tolist(), float(own["heading"])])
+        groups = gossip.groups.tolist()
+        if not self.links or groups != self.links[-1][1]:
+            self.links.append((time, groups))

@@ -1,0 +1,226 @@
+"""The types and limits of the settings. Their values and meanings are in `parameter.py`."""
+
+import argparse
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+import parameter
+from core_sim.errors import InputError
+from core_sim.kernels.sensor import MAX_RADIUS
+from core_sim.kernels.world import MAX_DRONES
+
+
+def _as_sequence(value: object) -> object:
+    if isinstance(value, str):
+        return value.strip("()[] ").rstrip(",").split(",")
+    return (value,) if isinstance(value, int | float) else value
+
+
+def _as_range(value: object) -> object:
+    values = _as_sequence(value)
+    return values * 2 if isinstance(values, list | tuple) and len(values) == 1 else values
+
+
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(gt=0, le=1)]
+Count = Annotated[int, Field(ge=1)]
+Drones = Annotated[int, Field(ge=1, le=MAX_DRONES)]
+Side = Annotated[int, Field(ge=1, le=4096)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class WorldSettings(_Section):
+    DRONES: Drones
+    CELL_SIZE: Positive
+    FOV: Annotated[float, Field(ge=1, le=360)]
+    SENSOR_RANGE: Positive
+    VELOCITY: Positive
+    YAW_RATE: Positive
+    YAW_MODE: Literal["goal", "path"]
+    LAUNCH_SPACING: Positive
+    STANDOFF: NonNegative
+    LEAST_FLIGHT: NonNegative
+    REPLAN: Literal["arrival", "target_seen"]
+    TARGET_SEEN_SHARE: Share
+    RADIO_MODEL: Literal["range", "signal"]
+    COMM_RANGE: Annotated[float, Field(ge=0, allow_inf_nan=True)]
+    SIGNAL_BUDGET: Positive
+    SIGNAL_NOISE: NonNegative
+    SUCCESS_RATE: Share
+    SUCCESS_SCOPE: Literal["team", "every_drone"]
+    BASE_TIME: NonNegative
+    SWEEP_SHARE: Positive
+
+    @model_validator(mode="after")
+    def _sensor_fits_the_grid(self) -> "WorldSettings":
+        if not 2 <= self.SENSOR_RANGE / self.CELL_SIZE <= MAX_RADIUS:
+            raise ValueError(f"SENSOR_RANGE must be 2 to {MAX_RADIUS} times CELL_SIZE")
+        return self
+
+
+class GraphSettings(_Section):
+    CLUSTER_RADIUS: Positive
+    MIN_CLUSTER_CELLS: Count
+    NODE_IN_VIEW: Share
+    PLACE_SPACING: NonNegative
+    TEAMMATE_VIEWPOINTS: bool
+    SURPLUS_AREA: Positive
+    SURPLUS_LEAST_AREA: NonNegative
+    RENDEZVOUS_BASE: NonNegative
+    RENDEZVOUS_SPACING: Annotated[float, Field(ge=0.01)]
+    RENDEZVOUS_REACH: NonNegative
+    RENDEZVOUS_NEAR: NonNegative
+
+
+class RewardSettings(_Section):
+    REWARD_DISTANCE: float
+    REWARD_TIME: float
+    REWARD_TURN: float
+    REWARD_OWN_GAIN: float
+    REWARD_TEAM_GAIN: float
+    REWARD_OVERLAP: float
+    REWARD_RENDEZVOUS: float
+    REWARD_SUCCESS: float
+
+
+class HeuristicSettings(_Section):
+    COORDINATED_GAIN: float
+    COORDINATED_SIZE: float
+    COORDINATED_SPREAD: float
+    COORDINATED_SPREAD_LIMIT: Positive
+    COORDINATED_YIELD: float
+
+
+class NetworkSettings(_Section):
+    """What a set of weights was built with, and must be run with."""
+
+    EMBEDDING_DIM: Count
+    MLP_HIDDEN_DIM: Count
+    GAT_LAYERS: Count
+    GAT_HEADS: Count
+    GCN_LAYERS: Annotated[int, Field(ge=0)]
+    USE_TRAVEL_FEATURES: bool
+    HEADING_REFERENCE: Literal["best_gain", "world"]
+    MAP_SCALE_FACTOR: Annotated[float, Field(ge=1, le=10)]
+    MAP_IMAGE_SIZES: Annotated[tuple[Side, ...], Field(min_length=1), BeforeValidator(_as_sequence)]
+    SWIN_BACKBONE: Annotated[str, Field(min_length=1)]
+    FINE_TUNE_SWIN: bool
+    SWIN_PATCH: Side
+    SWIN_WIDTH: Count
+    SWIN_DEPTHS: Annotated[tuple[Count, ...], Field(min_length=1), BeforeValidator(_as_sequence)]
+    SWIN_WINDOW: Count
+
+    @model_validator(mode="after")
+    def _heads_divide_the_width(self) -> "NetworkSettings":
+        if self.EMBEDDING_DIM % self.GAT_HEADS:
+            raise ValueError("EMBEDDING_DIM must be a multiple of GAT_HEADS")
+        return self
+
+
+class TrainingSettings(_Section):
+    USE_PRIVILEGED_CRITIC: bool
+    HINTERLAND_REACH: Positive
+    DEVICE: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
+    TRAIN_DRONES: Annotated[tuple[Drones, Drones], BeforeValidator(_as_range)]
+    PARALLEL_EPISODES: Count
+    REPLAY_SIZE: Count
+    WARMUP_DECISIONS: Count
+    SAMPLES_PER_DECISION: Positive
+    BATCH_SIZE: Count
+    RETURN_STEPS: Count
+    DISCOUNT: Share
+    LEARNING_RATE: Positive
+    TEMPERATURE_LEARNING_RATE: NonNegative
+    INITIAL_TEMPERATURE: Positive
+    VIEWPOINT_ENTROPY: Share
+    HEADING_SPREAD: Annotated[float, Field(gt=0, le=80)]
+    TARGET_RATE: Share
+    MAX_GRADIENT_NORM: Positive
+    SAVE_GAP: Positive
+
+    @model_validator(mode="after")
+    def _ranges_run_upwards(self) -> "TrainingSettings":
+        if self.TRAIN_DRONES[0] > self.TRAIN_DRONES[1]:
+            raise ValueError("TRAIN_DRONES must be (fewest, most)")
+        if self.WARMUP_DECISIONS > self.REPLAY_SIZE:
+            raise ValueError("WARMUP_DECISIONS must not exceed REPLAY_SIZE")
+        return self
+
+
+class PictureSettings(_Section):
+    GIF_DURATION: Annotated[float, Field(ge=0.02, le=600)]
+    FRAME_GAP: Annotated[float, Field(ge=0.1)]
+    PLOT_DPI: Annotated[int, Field(ge=20, le=600)]
+
+
+class Settings(
+    PictureSettings,
+    TrainingSettings,
+    NetworkSettings,
+    HeuristicSettings,
+    RewardSettings,
+    GraphSettings,
+    WorldSettings,
+):
+    def replace(self, **changes: object) -> "Settings":
+        return _validated(self.model_dump() | changes)
+
+
+def load_settings(profile: str = "default", **changes: object) -> Settings:
+    """The settings of `parameter.py`, then those of a profile, then `changes`."""
+    values = {name: value for name, value in vars(parameter).items() if name.isupper()}
+    profiles = values.pop("PROFILES")
+    if profile not in profiles:
+        raise InputError(f"unknown profile {profile!r}: choose from {', '.join(profiles)}")
+    return _validated(values | profiles[profile] | changes)
+
+
+def add_set_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="override a setting of parameter.py; may be repeated",
+    )
+
+
+def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
+    """The values of `--set` options, by name."""
+    changes = {}
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set {assignment}: write it as KEY=VALUE")
+        changes[name.strip()] = value.strip()
+    _refuse_unknown(changes)
+    return changes
+
+
+def _refuse_unknown(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in Settings.model_fields:
+            close = difflib.get_close_matches(name.upper(), Settings.model_fields, 1)
+            raise InputError(f"unknown setting {name}" + "".join(f"; try {c}" for c in close))
+
+
+def _validated(values: Mapping[str, object]) -> Settings:
+    _refuse_unknown(values)
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = fault["msg"].removeprefix("Value error, ")
+        if not fault["loc"]:
+            raise InputError(cause) from None
+        name = str(fault["loc"][0])
+        if name not in values:
+            raise InputError(f"setting {name} is missing from {parameter.__file__}") from None
+        raise InputError(f"setting {name}={values[name]}: {cause[0].lower()}{cause[1:]}") from None

@@ -1,0 +1,136 @@
+"""Every setting of zlr-explore, and the only place for a default.
+
+Edit a value here, or override it for one command with `--set NAME=VALUE`. Lengths are metres,
+times seconds and angles degrees. `core_sim/settings.py` holds each setting's type and limits.
+"""
+
+# --- World -----------------------------------------------------------------------------------
+
+DRONES = 4  # in evaluation; training draws from TRAIN_DRONES
+CELL_SIZE = 0.4
+FOV = 120.0
+SENSOR_RANGE = 10.0
+VELOCITY = 1.0
+YAW_RATE = 35.0
+YAW_MODE = "goal"  # "goal" turns to the chosen heading at once; "path" looks ahead and turns late
+LAUNCH_SPACING = 4.0  # of the lattice that drones start on
+STANDOFF = 4.0  # a drone stops up to this far short of its node; 0 flies all the way
+LEAST_FLIGHT = 2.0  # but not before it has flown this far
+REPLAN = "arrival"  # "target_seen" also decides once the goal's frontier has been seen
+TARGET_SEEN_SHARE = 0.8  # of the goal's frontier cells
+
+RADIO_MODEL = "range"  # "signal" is IR2's path-loss model, in which walls matter
+COMM_RANGE = 30.0  # of the "range" model; may be float("inf")
+SIGNAL_BUDGET = 50.0  # dB that a "signal" link may lose
+SIGNAL_NOISE = 13.0  # dB; each episode draws its wall loss and its fading from 0 to this
+
+SUCCESS_RATE = 0.99  # of the reachable free cells
+SUCCESS_SCOPE = "team"  # or "every_drone"
+# Time runs out at BASE_TIME + free area / (SWEEP_SHARE * VELOCITY * SENSOR_RANGE * sqrt(drones)).
+BASE_TIME = 300.0
+SWEEP_SHARE = 0.15
+
+# --- Graph -----------------------------------------------------------------------------------
+
+CLUSTER_RADIUS = 6.0  # a frontier that reaches farther from its mean is split
+MIN_CLUSTER_CELLS = 8  # smaller clusters are ignored while larger ones exist
+NODE_IN_VIEW = 0.5  # the default heading keeps the node within this share of the field of view
+PLACE_SPACING = 10.0  # visited places this close, and in sight of each other, share a node
+TEAMMATE_VIEWPOINTS = False  # also offer the last known places of teammates that are out of range
+
+# IR2's rendezvous value. Lengths are in sensor ranges (IR2's is 80 pixels).
+SURPLUS_AREA = 600.0  # m² that a teammate lacks for a full value; more counts no higher
+SURPLUS_LEAST_AREA = 48.0  # m² under which a teammate is not worth meeting
+RENDEZVOUS_BASE = 0.1  # added along the whole route to the teammate
+RENDEZVOUS_SPACING = 0.375  # between the points of that route
+RENDEZVOUS_REACH = 0.625  # from a point to the nodes that take its value
+RENDEZVOUS_NEAR = 0.375  # nodes this near the drone are worth nothing
+
+# --- Reward ----------------------------------------------------------------------------------
+
+# One weight for each term in core_sim/reward.py.
+REWARD_DISTANCE = -1 / 60  # per metre flown
+REWARD_TIME = -1 / 60  # per second
+REWARD_TURN = -0.05  # per half turn
+REWARD_OWN_GAIN = 0.3 / 600  # per unknown cell in view at the goal
+REWARD_TEAM_GAIN = 1 / 3000  # per free cell that the team newly saw
+REWARD_OVERLAP = -0.1 / 3000  # per free cell that a second drone sensed
+REWARD_RENDEZVOUS = 0.05  # per unit of the goal's rendezvous value
+REWARD_SUCCESS = 1.0
+
+# --- Heuristic policies ----------------------------------------------------------------------
+
+# `coordinated` maximises these terms, less its travel time in seconds.
+COORDINATED_GAIN = 2.0  # times the logarithm of the unknown cells in view
+COORDINATED_SIZE = 2.0  # times the logarithm of the cluster's cells
+COORDINATED_SPREAD = 0.5  # times the path length from the nearest teammate's goal,
+COORDINATED_SPREAD_LIMIT = 40.0  # counted up to this
+COORDINATED_YIELD = 3.0  # taken off for each teammate whose goal is closer than this drone
+
+# --- Networks --------------------------------------------------------------------------------
+
+EMBEDDING_DIM = 128
+MLP_HIDDEN_DIM = 128
+GAT_LAYERS = 6
+GAT_HEADS = 8
+GCN_LAYERS = 2
+USE_TRAVEL_FEATURES = True
+USE_PRIVILEGED_CRITIC = True
+HINTERLAND_REACH = 80.0  # how far behind a frontier the privileged critic is told what lies
+HEADING_REFERENCE = "best_gain"  # what a heading output of 0.5 means; "world" means 180 degrees
+
+MAP_SCALE_FACTOR = 1.2  # the map image's side, in explored extents
+MAP_IMAGE_SIZES = (224, 448)  # pixels; a crop is padded to the next size, or shrunk to the last
+# A model on the Hugging Face hub, a folder that holds one, or "scratch" for a new, small Swin.
+SWIN_BACKBONE = "microsoft/swin-tiny-patch4-window7-224"
+FINE_TUNE_SWIN = False  # a "scratch" Swin is always trained
+SWIN_PATCH = 4  # must be the backbone's
+SWIN_WIDTH = 16  # these three shape a "scratch" Swin only
+SWIN_DEPTHS = (1, 1)
+SWIN_WINDOW = 4
+
+# --- Training --------------------------------------------------------------------------------
+
+DEVICE = "auto"  # CUDA if there is one; or "cpu", "cuda:1", ...
+TRAIN_DRONES = (2, 8)  # each episode draws its team size from this range
+PARALLEL_EPISODES = 16  # stepped together, so that the actor sees batches
+REPLAY_SIZE = 50_000  # decisions
+WARMUP_DECISIONS = 1000  # collected before the first update
+SAMPLES_PER_DECISION = 4.0  # how often a decision is replayed, on average
+BATCH_SIZE = 128
+RETURN_STEPS = 3  # decisions whose rewards are summed before the critic takes over
+DISCOUNT = 0.99  # per second
+LEARNING_RATE = 3e-4
+TEMPERATURE_LEARNING_RATE = 3e-3
+INITIAL_TEMPERATURE = 0.05
+VIEWPOINT_ENTROPY = 0.2  # the target, as a share of the most that the candidates allow
+HEADING_SPREAD = 12.0  # degrees; the target entropy is that of a Gaussian this wide
+TARGET_RATE = 0.01  # how far the target critic moves towards the critic in an update
+MAX_GRADIENT_NORM = 5.0
+SAVE_GAP = 60.0  # seconds between saves of the weights
+
+# --- Pictures --------------------------------------------------------------------------------
+
+GIF_DURATION = 0.5  # seconds that a frame is shown
+FRAME_GAP = 4.0  # simulated seconds between frames
+PLOT_DPI = 150
+
+# --- Profiles: what `--profile NAME` changes -------------------------------------------------
+
+PROFILES = {
+    "default": {},
+    "compact": {  # trains on a CPU
+        "EMBEDDING_DIM": 48,
+        "MLP_HIDDEN_DIM": 64,
+        "GAT_LAYERS": 2,
+        "GAT_HEADS": 2,
+        "GCN_LAYERS": 1,
+        "MAP_IMAGE_SIZES": (64,),
+        "SWIN_BACKBONE": "scratch",
+        "SWIN_PATCH": 8,
+        "REPLAY_SIZE": 100_000,
+        "SAMPLES_PER_DECISION": 2.0,
+        "BATCH_SIZE": 96,
+        "LEARNING_RATE": 7e-4,
+    },
+}
