@@ -32,9 +32,9 @@ SWEEP_SHARE = 0.15
 
 # --- Graph -----------------------------------------------------------------------------------
 
-CLUSTER_RADIUS = 6.0  # a frontier that reaches farther from its mean is split
+CLUSTER_RADIUS = 8.0  # a frontier that reaches farther from its mean is split
 MIN_CLUSTER_CELLS = 8  # smaller clusters are ignored while larger ones exist
-NODE_IN_VIEW = 0.5  # the default heading keeps the node within this share of the field of view
+NODE_IN_VIEW = 0.6  # the default heading keeps the node within this share of the field of view
 PLACE_SPACING = 10.0  # visited places this close, and in sight of each other, share a node
 TEAMMATE_VIEWPOINTS = False  # also offer the last known places of teammates that are out of range
 
@@ -45,6 +45,24 @@ RENDEZVOUS_BASE = 0.1  # added along the whole route to the teammate
 RENDEZVOUS_SPACING = 0.375  # between the points of that route
 RENDEZVOUS_REACH = 0.625  # from a point to the nodes that take its value
 RENDEZVOUS_NEAR = 0.375  # nodes this near the drone are worth nothing
+
+# --- Maps ------------------------------------------------------------------------------------
+
+MAP_FOLDER = "map"  # the datasets, and the collection built from them
+SPLIT_SHARES = (0.70, 0.15, 0.15)  # train, val, test
+SAME_LAYOUT_SHARE = 0.015  # maps that differ in no more of their free cells are one layout
+# Patterns for the names of the folders above a file.
+SKIPPED_FOLDERS = ("maps_priori*",)  # ORION's guesses of a map
+TEST_FOLDERS = ("maps_test_MARVEL", "maps_test_DARE")  # pinned to the test split; the same maps
+GENERATED_MAPS = (100, 20, 70)  # train, val and test maps for each family and tier
+
+
+def grade(area: float, density: float) -> str:
+    """A map's tier, from its reachable m² and the share of obstacles in their bounding box."""
+    if area >= 5000 or (area >= 4000 and density >= 0.53):
+        return "hard"
+    return "easy" if area < 3200 and density < 0.60 else "medium"
+
 
 # --- Reward ----------------------------------------------------------------------------------
 
@@ -61,11 +79,11 @@ REWARD_SUCCESS = 1.0
 # --- Heuristic policies ----------------------------------------------------------------------
 
 # `coordinated` maximises these terms, less its travel time in seconds.
-COORDINATED_GAIN = 2.0  # times the logarithm of the unknown cells in view
-COORDINATED_SIZE = 2.0  # times the logarithm of the cluster's cells
-COORDINATED_SPREAD = 0.5  # times the path length from the nearest teammate's goal,
-COORDINATED_SPREAD_LIMIT = 40.0  # counted up to this
-COORDINATED_YIELD = 3.0  # taken off for each teammate whose goal is closer than this drone
+COORDINATED_GAIN = 1.6  # times the logarithm of the unknown cells in view
+COORDINATED_SIZE = 1.7  # times the logarithm of the cluster's cells
+COORDINATED_SPREAD = 0.55  # times the path length from the nearest teammate's goal,
+COORDINATED_SPREAD_LIMIT = 50.0  # counted up to this
+COORDINATED_YIELD = 13.0  # taken off for each teammate whose goal is closer than this drone
 
 # --- Networks --------------------------------------------------------------------------------
 
@@ -80,7 +98,7 @@ HINTERLAND_REACH = 80.0  # how far behind a frontier the privileged critic is to
 HEADING_REFERENCE = "best_gain"  # what a heading output of 0.5 means; "world" means 180 degrees
 
 MAP_SCALE_FACTOR = 1.2  # the map image's side, in explored extents
-MAP_IMAGE_SIZES = (224, 448)  # pixels; a crop is padded to the next size, or shrunk to the last
+MAP_IMAGE_SIZES = (224,)  # pixels; a crop is padded to the next size, or shrunk to the last
 # A model on the Hugging Face hub, a folder that holds one, or "scratch" for a new, small Swin.
 SWIN_BACKBONE = "microsoft/swin-tiny-patch4-window7-224"
 FINE_TUNE_SWIN = False  # a "scratch" Swin is always trained

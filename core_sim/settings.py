@@ -1,9 +1,8 @@
 """The types and limits of the settings. Their values and meanings are in `parameter.py`."""
 
-import argparse
 import difflib
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -15,7 +14,7 @@ from core_sim.kernels.world import MAX_DRONES
 
 def _as_sequence(value: object) -> object:
     if isinstance(value, str):
-        return value.strip("()[] ").rstrip(",").split(",")
+        return [item for part in value.strip("()[] ").split(",") if (item := part.strip("'\" "))]
     return (value,) if isinstance(value, int | float) else value
 
 
@@ -24,6 +23,7 @@ def _as_range(value: object) -> object:
     return values * 2 if isinstance(values, list | tuple) and len(values) == 1 else values
 
 
+Listed = BeforeValidator(_as_sequence)
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(gt=0, le=1)]
@@ -79,6 +79,21 @@ class GraphSettings(_Section):
     RENDEZVOUS_NEAR: NonNegative
 
 
+class MapSettings(_Section):
+    MAP_FOLDER: str
+    SPLIT_SHARES: Annotated[tuple[NonNegative, NonNegative, NonNegative], Listed]
+    SAME_LAYOUT_SHARE: Annotated[float, Field(ge=0, le=0.1)]
+    SKIPPED_FOLDERS: Annotated[tuple[str, ...], Listed]
+    TEST_FOLDERS: Annotated[tuple[str, ...], Listed]
+    GENERATED_MAPS: Annotated[tuple[Count, Count, Count], Listed]
+
+    @model_validator(mode="after")
+    def _shares_make_a_whole(self) -> "MapSettings":
+        if abs(sum(self.SPLIT_SHARES) - 1) > 1e-6:
+            raise ValueError("SPLIT_SHARES must add up to 1")
+        return self
+
+
 class RewardSettings(_Section):
     REWARD_DISTANCE: float
     REWARD_TIME: float
@@ -109,12 +124,12 @@ class NetworkSettings(_Section):
     USE_TRAVEL_FEATURES: bool
     HEADING_REFERENCE: Literal["best_gain", "world"]
     MAP_SCALE_FACTOR: Annotated[float, Field(ge=1, le=10)]
-    MAP_IMAGE_SIZES: Annotated[tuple[Side, ...], Field(min_length=1), BeforeValidator(_as_sequence)]
+    MAP_IMAGE_SIZES: Annotated[tuple[Side, ...], Field(min_length=1), Listed]
     SWIN_BACKBONE: Annotated[str, Field(min_length=1)]
     FINE_TUNE_SWIN: bool
     SWIN_PATCH: Side
     SWIN_WIDTH: Count
-    SWIN_DEPTHS: Annotated[tuple[Count, ...], Field(min_length=1), BeforeValidator(_as_sequence)]
+    SWIN_DEPTHS: Annotated[tuple[Count, ...], Field(min_length=1), Listed]
     SWIN_WINDOW: Count
 
     @model_validator(mode="after")
@@ -166,6 +181,7 @@ class Settings(
     NetworkSettings,
     HeuristicSettings,
     RewardSettings,
+    MapSettings,
     GraphSettings,
     WorldSettings,
 ):
@@ -182,29 +198,7 @@ def load_settings(profile: str = "default", **changes: object) -> Settings:
     return _validated(values | profiles[profile] | changes)
 
 
-def add_set_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="override a setting of parameter.py; may be repeated",
-    )
-
-
-def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
-    """The values of `--set` options, by name."""
-    changes = {}
-    for assignment in assignments:
-        name, equals, value = assignment.partition("=")
-        if not equals:
-            raise InputError(f"--set {assignment}: write it as KEY=VALUE")
-        changes[name.strip()] = value.strip()
-    _refuse_unknown(changes)
-    return changes
-
-
-def _refuse_unknown(names: Iterable[str]) -> None:
+def refuse_unknown(names: Iterable[str]) -> None:
     for name in names:
         if name not in Settings.model_fields:
             close = difflib.get_close_matches(name.upper(), Settings.model_fields, 1)
@@ -212,7 +206,7 @@ def _refuse_unknown(names: Iterable[str]) -> None:
 
 
 def _validated(values: Mapping[str, object]) -> Settings:
-    _refuse_unknown(values)
+    refuse_unknown(values)
     try:
         return Settings.model_validate(values)
     except ValidationError as error:

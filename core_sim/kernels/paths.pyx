@@ -68,12 +68,19 @@ cdef class Paths:
             lengths[i] = INFINITY if cost == UNREACHED else cost * self.grid.cell_size / STRAIGHT
         return result
 
-    def reached_cells(self):
-        cdef int row, cell, count = 0, stride = self.grid.stride
-        for row in range(self.box.top, self.box.bottom + 1):
-            for cell in range(row * stride + self.box.left, row * stride + self.box.right + 1):
-                count += self.costs[cell] != UNREACHED
-        return count
+    def reached(self):
+        """[row, column]: whether there is a path to the cell."""
+        result = np.zeros((self.grid.height, self.grid.width), np.bool_)
+        cdef uint8_t[:, ::1] reached = result
+        cdef Box box = self.box
+        cdef const int* costs
+        cdef uint8_t* out
+        cdef int row, k
+        for row in range(box.top, box.bottom + 1):
+            costs, out = self.costs + row * self.grid.stride + box.left, &reached[row - 1, box.left - 1]
+            for k in range(box.right - box.left + 1):
+                out[k] = costs[k] != UNREACHED
+        return result
 
     def routes(self, targets, double standoff=0, double least_flight=0):
         """The corners (m, 2) of the route to each target, and the routes' lengths in metres.

@@ -1,0 +1,78 @@
+"""Writing files whole or not at all, and tables that keep users' text as text."""
+
+import csv
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+
+from core_sim.errors import InputError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that takes the place of `path` if the block ends well, or else vanishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.partial")
+    try:
+        yield scratch
+        with scratch.open("rb") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    except SafetensorError as error:  # its word for a full disk
+        raise OSError(f"{path}: {error}") from None
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def header(kind: str, version: int, content: Mapping[str, Any]) -> dict[str, str]:
+    """The metadata of one of our safetensors files."""
+    return {"format": f"zlr-{kind}", "version": str(version), "content": json.dumps(content)}
+
+
+def read_archive(
+    path: Path, kind: str, version: int, framework: str = "numpy"
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The content and the arrays of a safetensors file that was written with `header`."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    try:
+        with safe_open(path, framework) as file:
+            metadata = file.metadata() or {}
+            check_format(path, metadata, kind, version)
+            names = file.keys()
+            return json.loads(metadata["content"]), {name: file.get_tensor(name) for name in names}
+    except (SafetensorError, KeyError, json.JSONDecodeError) as error:
+        raise InputError(f"{path}: damaged, or not a {kind} file ({error})") from None
+
+
+def check_format(path: Path, found: Mapping[str, Any], kind: str, version: int) -> None:
+    if found.get("format") != f"zlr-{kind}":
+        raise InputError(f"{path}: not a {kind} file of zlr-explore")
+    if str(found.get("version")) != str(version):
+        raise InputError(
+            f"{path}: {kind} format {found.get('version')} needs a newer zlr-explore "
+            f"(this one reads {version})"
+        )
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    with (
+        replacing(path) as scratch,
+        scratch.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
+    ):
+        writer = csv.DictWriter(file, columns)
+        writer.writeheader()
+        writer.writerows({name: _as_cell(value) for name, value in row.items()} for row in rows)
+
+
+def _as_cell(value: object) -> object:
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{value}"  # a spreadsheet would run it as a formula
+    if isinstance(value, float):
+        return round(value, 6)
+    return int(value) if isinstance(value, bool) else value

@@ -1,0 +1,116 @@
+"""Check, build, generate and download maps."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from core_sim.errors import InputError, run_command
+from core_sim.maps import download, report
+from core_sim.maps.collection import Collection, collect, collection_path
+from core_sim.maps.collection import load_collection, save_collection
+from core_sim.maps.families import FAMILIES
+from core_sim.maps.generate import generate_all
+from core_sim.maps.images import write_png
+from core_sim.maps.map import TIERS
+from core_sim.maps.reading import lies_in, map_files, read_all
+from core_sim.options import Parser, add_set_option, count, parse_changes
+from core_sim.settings import Settings, load_settings
+
+
+def run_check(args: argparse.Namespace, settings: Settings) -> None:
+    collection, rows = survey(args.maps, settings)
+    size = settings.CELL_SIZE
+    by_tier = {tier: [m for m in collection.maps if m.tier(size) == tier] for tier in TIERS}
+    report.write_rows(rows, args.out / "maps.csv")
+    report.draw_tiers(by_tier, size, args.out / "tiers.png")
+    print(f"\nwrote {args.out / 'maps.csv'} and {args.out / 'tiers.png'}")
+    if refused := [row for row in rows if row.status == "refused"]:
+        raise InputError(f"{refused[0].file}: {refused[0].reason} ({len(refused)} refused in all)")
+
+
+def run_build(args: argparse.Namespace, settings: Settings) -> None:
+    collection, _ = survey(args.maps, settings)
+    if not collection.maps:
+        raise InputError(f"{settings.MAP_FOLDER}: no usable map to build a collection from")
+    path = collection_path(settings)
+    save_collection(collection, path)
+    print(f"\nwrote {path}: {len(collection.maps):,} maps, {path.stat().st_size / 1e6:.1f} MB")
+
+
+def survey(sources: Sequence[Path], settings: Settings) -> tuple[Collection, list[report.Row]]:
+    """Read and sort every file, and print the tables."""
+    path = collection_path(settings)
+    previous = load_collection(path) if path.exists() else None
+    datasets = {
+        file: _dataset(file, source)
+        for source in sources or [Path(settings.MAP_FOLDER)]
+        for file in map_files([source])
+    }
+    skipped = {file for file in datasets if lies_in(file, settings.SKIPPED_FOLDERS)}
+    readings = read_all([file for file in datasets if file not in skipped], settings)
+    collection, placements = collect(readings, settings, previous)
+    described = {
+        r.path: report.describe(datasets[r.path], r, placements.get(r.path), settings.CELL_SIZE)
+        for r in readings
+    }
+    rows = [
+        described.get(file) or report.Row(dataset, str(file), "skipped", "in SKIPPED_FOLDERS")
+        for file, dataset in datasets.items()
+    ]
+    print(report.summary(rows, collection, settings.CELL_SIZE))
+    return collection, rows
+
+
+def _dataset(file: Path, source: Path) -> str:
+    """The folder just under the source that holds the file, or else the file's own folder."""
+    parts = file.relative_to(source).parts
+    return parts[0] if len(parts) > 1 else file.absolute().parent.name
+
+
+def run_generate(args: argparse.Namespace, settings: Settings) -> None:
+    out = args.out or Path(settings.MAP_FOLDER, "generated")
+    seeds = range(args.seed, args.seed + args.count)
+    maps = generate_all(args.family, args.tier, seeds, settings.CELL_SIZE)
+    for site in maps:
+        write_png(site, out / f"{site.name}.png")
+    print(f"wrote {len(maps):,} maps to {out}")
+
+
+def run_download(args: argparse.Namespace, settings: Settings) -> None:
+    chosen = [dataset for dataset in download.DATASETS if dataset.folder in args.only]
+    for line in download.download(chosen, Path(settings.MAP_FOLDER), args.host):
+        print(line, flush=True)
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = Parser("python -m core_sim.maps", description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    check = commands.add_parser("check", help="say what is usable, repaired, duplicated or refused")
+    check.add_argument("--out", type=Path, default=Path("results/maps"), help="for the CSV and picture")
+    build = commands.add_parser("build", help="pool the maps into one collection in MAP_FOLDER")
+    for command in (check, build):
+        command.add_argument("maps", nargs="*", type=Path, help="files or folders (default: MAP_FOLDER)")
+
+    generate = commands.add_parser("generate", help="write seeded maps as dataset PNGs")
+    generate.add_argument("--family", nargs="+", choices=list(FAMILIES), default=list(FAMILIES))
+    generate.add_argument("--tier", nargs="+", choices=TIERS, default=TIERS)
+    generate.add_argument("--count", type=count, default=10, help="for each family and tier")
+    generate.add_argument("--seed", type=int, default=0, help="of the first map")
+    generate.add_argument("--out", type=Path, help="default: MAP_FOLDER/generated")
+
+    names = [dataset.folder for dataset in download.DATASETS]
+    fetch = commands.add_parser("download", help="get the eight public datasets, with git")
+    fetch.add_argument("--only", nargs="+", choices=names, default=names, metavar="FOLDER")
+    fetch.add_argument("--host", default=download.HOST, help="a mirror of the repositories")
+
+    runs = {check: run_check, build: run_build, generate: run_generate, fetch: run_download}
+    for command, run in runs.items():
+        add_set_option(command)
+        command.set_defaults(run=run)
+    args = parser.parse_args(argv)
+    args.run(args, load_settings(**parse_changes(args.set)))
+
+
+if __name__ == "__main__":
+    run_command(main)

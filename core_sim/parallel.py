@@ -1,0 +1,42 @@
+"""Spreading work over the cores, with a progress bar."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def spread(
+    work: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    label: str,
+    chunk: int = 1,
+    workers: int | None = None,
+) -> Iterator[Result]:
+    """`map(work, jobs)`, in order. A process is started only for each `chunk` of jobs."""
+    workers = min(workers or cores(), len(jobs) // chunk)
+    if workers < 2:
+        yield from tqdm(map(work, jobs), label, len(jobs), leave=False, disable=None)
+        return
+    pool = ProcessPoolExecutor(workers, initializer=_prepare_worker)
+    try:
+        results = pool.map(work, jobs, chunksize=chunk)
+        yield from tqdm(results, label, len(jobs), leave=False, disable=None)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's business
+    threadpool_limits(1)

@@ -1,0 +1,72 @@
+"""Building blocks shared by the actor and the critic."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
+
+
+def select(nodes: Tensor, index: Tensor) -> Tensor:
+    """(batch, ..., width): each sample's nodes at `index` (batch, ...)."""
+    samples = torch.arange(len(nodes), device=nodes.device)
+    return nodes[samples.view(-1, *[1] * (index.dim() - 1)), index]
+
+
+def blocking(allowed: Tensor) -> Tensor:
+    """An attention bias for all heads, from a (batch, queries, keys) mask."""
+    return torch.where(allowed, 0.0, -torch.inf)[:, None]
+
+
+class Attention(nn.Module):
+    """Multi-head attention with a LayerNorm before it and a residual around it."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.norm = nn.LayerNorm(width)
+        self.query = nn.Linear(width, width)
+        self.key = nn.Linear(width, width, bias=False)
+        self.value = nn.Linear(width, width, bias=False)
+        self.out = nn.Linear(width, width)
+
+    def forward(self, queries: Tensor, bias: Tensor, memory: Tensor | None = None) -> Tensor:
+        """Queries attend to `memory`, or else to each other."""
+        normed = self.norm(queries)
+        memory = normed if memory is None else memory
+        q, k, v = (
+            part.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+            for part in (self.query(normed), self.key(memory), self.value(memory))
+        )
+        mixed = F.scaled_dot_product_attention(q, k, v, bias.to(q.dtype))
+        return queries + self.out(mixed.transpose(1, 2).flatten(2))
+
+
+class GraphAttention(nn.Module):
+    """Each node attends to its neighbours, then passes through an MLP."""
+
+    def __init__(self, width: int, heads: int, hidden: int) -> None:
+        super().__init__()
+        self.attention = Attention(width, heads)
+        self.feed_forward = nn.Sequential(nn.LayerNorm(width), mlp(width, hidden, width))
+
+    def forward(self, nodes: Tensor, bias: Tensor) -> Tensor:
+        nodes = self.attention(nodes, bias)
+        return nodes + self.feed_forward(nodes)
+
+
+class GraphConvolutions(nn.Module):
+    """Kipf and Welling's GCN, with residuals."""
+
+    def __init__(self, width: int, layers: int) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(nn.Linear(width, width) for _ in range(layers))
+
+    def forward(self, nodes: Tensor, edges: Tensor) -> Tensor:
+        adjacency = edges.to(nodes.dtype)
+        scale = adjacency.sum(2, keepdim=True).rsqrt()
+        for layer in self.layers:
+            nodes = nodes + F.relu(layer(scale * (adjacency @ (scale * nodes))))
+        return nodes

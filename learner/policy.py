@@ -1,0 +1,56 @@
+"""The actor as a policy: observations in, actions out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from core_sim.environment import Action, Environment
+from core_sim.errors import InputError
+from core_sim.observation import Observation
+from core_sim.settings import Settings
+from learner.networks.actor import Actor
+from learner.samples import Table, pack
+from learner.scenes import actor_scene
+
+
+def choose_device(settings: Settings) -> torch.device:
+    if settings.DEVICE == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = torch.device(settings.DEVICE)
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise InputError(f"setting DEVICE={settings.DEVICE}: torch finds no such GPU")
+    return device
+
+
+@torch.inference_mode()
+def act(actor: Actor, table: Table, explore: bool) -> list[Action]:
+    """For each decision of the table: a sampled action, or else the likeliest."""
+    scene = actor_scene(table, np.arange(len(table)), actor.encoder.columns.device)
+    choice = actor(scene)
+    if explore:
+        viewpoints, headings = choice.probabilities.multinomial(1), choice.sample_headings()[0]
+    else:
+        viewpoints, headings = choice.probabilities.argmax(1, True), choice.likeliest_headings()
+    return [
+        Action(viewpoint, heading % 360, probabilities[:count])
+        for viewpoint, heading, probabilities, count in zip(
+            viewpoints.flatten().tolist(),
+            headings.gather(1, viewpoints).flatten().tolist(),
+            choice.probabilities.cpu().numpy(),
+            table.spans["views"][:, 1],
+            strict=True,
+        )
+    ]
+
+
+def decide(actor: Actor, observation: Observation, settings: Settings) -> Action:
+    return act(actor, Table.of([pack(observation, settings)]), explore=False)[0]
+
+
+def play_together(actor: Actor, envs: Sequence[Environment]) -> None:
+    """Run episodes to their ends, side by side so that the actor sees batches."""
+    while running := [env for env in envs if not env.done]:
+        table = Table.of([pack(env.observe(), env.settings) for env in running])
+        for env, action in zip(running, act(actor, table, explore=False), strict=True):
+            env.step(action)

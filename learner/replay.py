@@ -1,0 +1,123 @@
+"""The replay: a ring of decisions, whose ragged fields are rings of rows."""
+
+import numpy as np
+import torch
+
+from core_sim.arrays import Ints
+from core_sim.settings import Settings
+from learner.networks.swin import Swin
+from learner.sac import Transitions
+from learner.samples import Table
+from learner.scenes import Scene, actor_scene, critic_scene
+
+
+def rows_per_decision(settings: Settings) -> dict[str, int]:
+    """Room in each ragged field. Where decisions need more on average, fewer of them are kept."""
+    nodes, teammates, runs = 80, settings.TRAIN_DRONES[1], 8 * max(settings.MAP_IMAGE_SIZES)
+    return {
+        "nodes": nodes,
+        "true_features": nodes,
+        "edges": 4 * nodes,
+        "true_edges": 5 * nodes,
+        "views": 14,
+        "teammates": teammates,
+        "teammate_nodes": teammates,
+        "image": runs,
+        "true_image": runs,
+    }
+
+
+class Replay:
+    """Decision number `i` is in slot `i % capacity`, for `oldest <= i < added`."""
+
+    def __init__(self, example: Table, settings: Settings) -> None:
+        self.capacity = capacity = settings.REPLAY_SIZE
+        rows = rows_per_decision(settings)
+        self.table = Table(
+            fields={
+                name: np.zeros((capacity * rows.get(name, 1), *values.shape[1:]), values.dtype)
+                for name, values in example.fields.items()
+            },
+            spans={name: np.zeros((capacity, 2), np.int64) for name in example.spans},
+        )
+        self.oldest = self.added = 0
+
+    def __len__(self) -> int:
+        return self.added - self.oldest
+
+    @property
+    def bytes(self) -> int:
+        return sum(a.nbytes for a in (*self.table.fields.values(), *self.table.spans.values()))
+
+    def add(self, episode: Table) -> None:
+        """Append a table made by `Table.of`. Successors come later, so they outlive their past."""
+        numbers = self.added + np.arange(len(episode))
+        for name, values in episode.fields.items():
+            ring, first = self.table.fields[name], self.added
+            if name in episode.spans:
+                spans = self.table.spans[name]
+                first = int(spans[(self.added - 1) % self.capacity].sum())
+                spans[numbers % self.capacity] = episode.spans[name] + (first, 0)
+            ring[(first + np.arange(len(values))) % len(ring)] = values
+        self.added += len(episode)
+        self.oldest = max(self.oldest, self.added - self.capacity)
+        for name, spans in self.table.spans.items():
+            overwritten = spans[(self.added - 1) % self.capacity].sum() - len(self.table.fields[name])
+            while len(self) and spans[self.oldest % self.capacity, 0] < overwritten:
+                self.oldest += 1
+
+    def sample(
+        self, size: int, rng: np.random.Generator, device: torch.device, cache: "TokenCache | None"
+    ) -> Transitions:
+        numbers = rng.integers(self.oldest, self.added, size)
+        slots, fields = numbers % self.capacity, self.table.fields
+        own, privileged = self._scenes(numbers, device, cache)
+        next_own, next_privileged = self._scenes(numbers + fields["ahead"][slots], device, cache)
+        names = "viewpoint", "heading", "reward", "discount", "complete"
+        return Transitions(
+            own=own,
+            privileged=privileged,
+            next_own=next_own,
+            next_privileged=next_privileged,
+            **{name: torch.from_numpy(fields[name][slots]).to(device) for name in names},
+        )
+
+    def _scenes(
+        self, numbers: Ints, device: torch.device, cache: "TokenCache | None"
+    ) -> tuple[Scene, Scene]:
+        own = actor_scene(self.table, numbers % self.capacity, device)
+        privileged = critic_scene(self.table, numbers % self.capacity, own)
+        if cache:
+            cache.fill(own, 0, numbers)
+            if privileged is not own:
+                cache.fill(privileged, 1, numbers)
+        return own, privileged
+
+
+class TokenCache:
+    """A frozen backbone's tokens for the replay's images, each computed when first drawn."""
+
+    def __init__(self, swin: Swin, settings: Settings) -> None:
+        self.swin = swin
+        shape = self.shape(swin, settings)
+        self.tokens = torch.empty(shape, dtype=torch.float16, device=swin.palette.device)
+        self.owners = np.full(shape[:2], -1)  # the decision whose tokens each slot holds
+
+    @staticmethod
+    def shape(swin: Swin, settings: Settings) -> tuple[int, int, int, int]:
+        tokens = swin.tokens_across(max(settings.MAP_IMAGE_SIZES)) ** 2
+        return 1 + settings.USE_PRIVILEGED_CRITIC, settings.REPLAY_SIZE, tokens, swin.width
+
+    @torch.no_grad()
+    def fill(self, scene: Scene, kind: int, numbers: Ints) -> None:
+        tokens, owners = self.tokens[kind], self.owners[kind]
+        slots = torch.from_numpy(numbers % len(owners)).to(tokens.device)
+        stale = torch.from_numpy(owners[numbers % len(owners)] != numbers).to(tokens.device)
+        for rows, images in scene.images:
+            if len(wanted := stale[rows].nonzero().flatten()):
+                fresh = self.swin(images[wanted])
+                tokens[slots[rows[wanted]]] = torch.nn.functional.pad(
+                    fresh.half(), (0, 0, 0, tokens.shape[1] - fresh.shape[1])
+                )
+        owners[numbers % len(owners)] = numbers
+        scene.tokens = tokens[slots].float()

@@ -1,0 +1,118 @@
+"""Soft Actor-Critic over a joint action: a discrete viewpoint and a continuous heading."""
+
+import copy
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from core_sim.settings import Settings
+from learner.networks.actor import Actor, Choice
+from learner.networks.critic import Appraisal, Critic
+from learner.scenes import Scene
+
+
+@dataclass
+class Transitions:
+    """A batch of decisions, each with the same drone's decision a few steps later."""
+
+    own: Scene
+    privileged: Scene
+    viewpoint: Tensor
+    heading: Tensor  # degrees
+    reward: Tensor  # discounted, up to the later decision
+    discount: Tensor  # over that time; 0 if the episode succeeded first
+    complete: Tensor  # 0 if time ran out before there was a later decision
+    next_own: Scene
+    next_privileged: Scene
+
+
+class SAC(nn.Module):
+    def __init__(self, actor: Actor, critic: Critic, settings: Settings) -> None:
+        super().__init__()
+        self.settings, self.actor, self.critic = settings, actor, critic
+        shared = {id(critic.swin): critic.swin} if critic.swin.frozen else {}
+        self.target = copy.deepcopy(critic, shared).requires_grad_(False)
+        # One temperature for the viewpoint and one for the heading.
+        self.log_temperatures = nn.Parameter(torch.full([2], math.log(settings.INITIAL_TEMPERATURE)))
+        self.to(actor.encoder.columns.device)
+        self.actor_parameters, self.critic_parameters = _trained(actor), _trained(critic)
+        self.target_parameters = [
+            twin
+            for twin, own in zip(self.target.parameters(), critic.parameters(), strict=True)
+            if own.requires_grad
+        ]
+        self.optimiser = torch.optim.Adam(
+            [
+                {"params": self.actor_parameters + self.critic_parameters},
+                {"params": [self.log_temperatures], "lr": settings.TEMPERATURE_LEARNING_RATE},
+            ],
+            lr=settings.LEARNING_RATE,
+            fused=True,
+        )
+
+    def update(self, batch: Transitions) -> dict[str, float]:
+        """One gradient step. If anything is not finite, it raises and changes nothing."""
+        with torch.no_grad():
+            choice, appraisal = self.actor(batch.next_own), self.target(batch.next_privileged)
+            next_value, _ = self._soft_value(choice, appraisal, self.target)
+            target = batch.reward + batch.discount * next_value
+
+        appraisal = self.critic(batch.privileged)
+        q = self.critic.q(appraisal, batch.heading[:, None].expand_as(batch.own.best_headings))
+        taken = q[:, torch.arange(len(target), device=q.device), batch.viewpoint]
+        critic_loss = (batch.complete * (taken - target) ** 2).mean()
+
+        choice = self.actor(batch.own)
+        value, surplus = self._soft_value(choice, appraisal.detach(), self.critic)
+        actor_loss = -value.mean()
+        temperature_loss = self.log_temperatures @ surplus.mean(0).detach()
+
+        self.optimiser.zero_grad()
+        critic_loss.backward(inputs=self.critic_parameters)
+        (actor_loss + temperature_loss).backward(inputs=[*self.actor_parameters, self.log_temperatures])
+        most = self.settings.MAX_GRADIENT_NORM
+        series = {
+            "loss/critic": critic_loss,
+            "loss/actor": actor_loss,
+            "loss/q": taken.mean(),
+            "loss/critic_gradient": nn.utils.clip_grad_norm_(self.critic_parameters, most, foreach=True),
+            "loss/actor_gradient": nn.utils.clip_grad_norm_(self.actor_parameters, most, foreach=True),
+            "entropy/viewpoint": choice.entropy().mean(),
+            "entropy/heading": surplus[:, 1].mean() + self._heading_target(),
+            "entropy/viewpoint_temperature": self.log_temperatures[0].exp(),
+            "entropy/heading_temperature": self.log_temperatures[1].exp(),
+        }
+        values = torch.stack(list(series.values())).tolist()  # the update's one wait for a GPU
+        if not all(map(math.isfinite, values)):
+            raise FloatingPointError("a loss or a gradient is not finite")
+        self.optimiser.step()
+        with torch.no_grad():
+            torch._foreach_lerp_(self.target_parameters, self.critic_parameters, self.settings.TARGET_RATE)
+        return dict(zip(series, values, strict=True))
+
+    def _soft_value(self, choice: Choice, appraisal: Appraisal, critic: Critic) -> tuple[Tensor, Tensor]:
+        """V = E[min Q] + temperatures · surplus; and the (batch, 2) entropies above their targets.
+
+        Measured from its target, entropy gives no reason to make more decisions, or fewer.
+        """
+        headings, log_densities = choice.sample_headings()
+        q = critic.q(appraisal, headings).amin(0)
+        most_entropy = appraisal.scene.candidate_mask.sum(1).log()
+        surplus = torch.stack(
+            [
+                choice.entropy() - self.settings.VIEWPOINT_ENTROPY * most_entropy,
+                -(choice.probabilities * log_densities).sum(1) - self._heading_target(),
+            ],
+            dim=1,
+        )
+        bonus = surplus @ self.log_temperatures.detach().exp()
+        return (choice.probabilities * q).sum(1) + bonus, surplus
+
+    def _heading_target(self) -> float:
+        return math.log(self.settings.HEADING_SPREAD / 360 * math.sqrt(2 * math.pi * math.e))
+
+
+def _trained(network: nn.Module) -> list[Tensor]:
+    return [parameter for parameter in network.parameters() if parameter.requires_grad]

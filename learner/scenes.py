@@ -1,0 +1,87 @@
+"""Padded batches of tensors, as the networks take them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from core_sim.arrays import Ints
+from learner.samples import Array, Table
+
+
+@dataclass
+class Teammates:
+    features: Tensor  # (batch, teammates, 10) true poses and actions
+    nodes: Tensor  # (batch, teammates, 2) the nodes at their positions and goals
+    mask: Tensor  # (batch, teammates)
+
+
+@dataclass
+class Scene:
+    """What one network sees of a batch of decisions. Masks are true where a row is real."""
+
+    nodes: Tensor  # (batch, n, features): node, then travel, then any privileged features
+    node_mask: Tensor  # (batch, n)
+    edges: Tensor  # (batch, n, n)
+    current: Tensor  # (batch,) the drone's node
+    state: Tensor  # (batch, features)
+    candidates: Tensor  # (batch, k) their nodes
+    candidate_mask: Tensor  # (batch, k)
+    best_headings: Tensor  # (batch, k) degrees
+    gains_by_heading: Tensor  # (batch, k, 36)
+    images: list[tuple[Tensor, Tensor]]  # per size: the samples that have it, and their images
+    image_frames: Tensor  # (batch, 3) centre x, y and side, in the units of node positions
+    tokens: Tensor | None = None  # a frozen backbone's output for the images, if it is at hand
+    teammates: Teammates | None = None
+
+
+def actor_scene(table: Table, ids: Ints, device: torch.device) -> Scene:
+    nodes, mask = table.padded("nodes", ids, table.fields["own_nodes"][ids])
+    views, candidate_mask = (_tensor(part, device) for part in table.padded("views", ids))
+    return Scene(
+        nodes=_tensor(nodes, device),
+        node_mask=_tensor(mask, device),
+        edges=_tensor(table.adjacency("edges", ids, mask.shape[1]), device),
+        current=torch.zeros(len(ids), dtype=torch.long, device=device),
+        state=_tensor(table.fields["state"][ids], device),
+        candidates=candidate_mask.cumsum(1),
+        candidate_mask=candidate_mask,
+        best_headings=views[..., 0],
+        gains_by_heading=views[..., 1:],
+        images=_images(table, "image", ids, device),
+        image_frames=_tensor(table.fields["image_frame"][ids], device),
+    )
+
+
+def critic_scene(table: Table, ids: Ints, own: Scene) -> Scene:
+    """The privileged view of the decisions whose `actor_scene` is `own`, if the table has one."""
+    if "true_features" not in table.fields:
+        return own
+    device = own.nodes.device
+    nodes, mask = table.padded("nodes", ids)
+    teammates, teammate_mask = table.padded("teammates", ids)
+    return replace(
+        own,
+        nodes=_tensor(np.concatenate([nodes, table.padded("true_features", ids)[0]], 2), device),
+        node_mask=_tensor(mask, device),
+        edges=_tensor(table.adjacency("true_edges", ids, mask.shape[1]), device),
+        state=torch.cat([own.state, _tensor(table.fields["progress"][ids], device)], 1),
+        images=_images(table, "true_image", ids, device),
+        image_frames=_tensor(table.fields["true_image_frame"][ids], device),
+        tokens=None,
+        teammates=Teammates(
+            features=_tensor(teammates, device),
+            nodes=_tensor(table.padded("teammate_nodes", ids)[0].astype(np.int64), device),
+            mask=_tensor(teammate_mask, device),
+        ),
+    )
+
+
+def _images(table: Table, name: str, ids: Ints, device: torch.device) -> list[tuple[Tensor, Tensor]]:
+    return [(_tensor(rows, device), _tensor(group, device)) for rows, group in table.images(name, ids)]
+
+
+def _tensor(array: Array, device: torch.device) -> Tensor:
+    tensor = torch.from_numpy(array).to(device)
+    return tensor.float() if tensor.is_floating_point() else tensor
