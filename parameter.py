@@ -6,7 +6,7 @@ times seconds and angles degrees. `core_sim/settings.py` holds each setting's ty
 
 # --- World -----------------------------------------------------------------------------------
 
-DRONES = 4  # in evaluation; training draws from TRAIN_DRONES
+DRONES = 4  # in evaluation and validation; training draws from TRAIN_DRONES
 CELL_SIZE = 0.4
 FOV = 120.0
 SENSOR_RANGE = 10.0
@@ -110,8 +110,25 @@ SWIN_WINDOW = 4
 # --- Training --------------------------------------------------------------------------------
 
 DEVICE = "auto"  # CUDA if there is one; or "cpu", "cuda:1", ...
-TRAIN_DRONES = (2, 8)  # each episode draws its team size from this range
-PARALLEL_EPISODES = 16  # stepped together, so that the actor sees batches
+NUM_META_AGENT = 16  # Ray collectors, at most one a core; 0 collects in the learner's process
+RAY_ADDRESS = ""  # of a cluster to join, such as "auto"; empty starts Ray here, on loopback
+PARALLEL_EPISODES = 8  # that each collector steps together
+
+# Each episode draws from these (low, high) ranges. None keeps the world's own setting.
+TRAIN_DRONES = (2, 8)
+TRAIN_COMM_RANGE = None  # uniform in 1 / range, so that the high end may be float("inf")
+TRAIN_FOV = None
+TRAIN_SENSOR_RANGE = None
+AUGMENT_MAPS = True  # with random flips and rotations
+
+# The curriculum adds the next tier when the policy does this well on the present one.
+CURRICULUM = True  # False trains on all tiers from the start
+PROMOTION_SUCCESS = 0.95  # share of validation episodes
+PROMOTION_TIME = 1.0  # completion time, over that of `nearest`
+EARLIER_TIER_WEIGHT = 0.5  # how often a map of an earlier tier is drawn, against one of the present
+VALIDATION_MAPS = 32  # per tier
+VALIDATION_GAP = 20_000  # decisions
+
 REPLAY_SIZE = 50_000  # decisions
 WARMUP_DECISIONS = 1000  # collected before the first update
 SAMPLES_PER_DECISION = 4.0  # how often a decision is replayed, on average
@@ -125,10 +142,14 @@ VIEWPOINT_ENTROPY = 0.2  # the target, as a share of the most that the candidate
 HEADING_SPREAD = 12.0  # degrees; the target entropy is that of a Gaussian this wide
 TARGET_RATE = 0.01  # how far the target critic moves towards the critic in an update
 MAX_GRADIENT_NORM = 5.0
-SAVE_GAP = 60.0  # seconds between saves of the weights
+
+SAVE_GAP = 600.0  # seconds between saves of the weights and the resume state
+LOG_GAP = 2000  # decisions between points of the curves
+SWANLAB_MODE = "offline"  # or "disabled"; "online" uploads the curves and settings to SwanLab
 
 # --- Pictures --------------------------------------------------------------------------------
 
+SAVE_IMG_GAP = 1000  # training episodes between GIFs; 0 draws none
 GIF_DURATION = 0.5  # seconds that a frame is shown
 FRAME_GAP = 4.0  # simulated seconds between frames
 PLOT_DPI = 150

@@ -1,8 +1,10 @@
 """Writing files whole or not at all, and tables that keep users' text as text."""
 
 import csv
+import fcntl
 import json
 import os
+import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,17 +18,34 @@ from core_sim.errors import InputError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path that takes the place of `path` if the block ends well, or else vanishes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.partial")
+    # A folder, because safetensors makes scratch files of its own, which a kill would strand.
+    folder = path.with_name(f".{path.name}.partial")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
     try:
-        yield scratch
+        yield (scratch := folder / path.name)
+        scratch.chmod(folder.stat().st_mode & 0o666)  # safetensors ignores the umask
         with scratch.open("rb") as file:
             os.fsync(file.fileno())
         scratch.replace(path)
     except SafetensorError as error:  # its word for a full disk
         raise OSError(f"{path}: {error}") from None
     finally:
-        scratch.unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def sole_user(folder: Path) -> Iterator[None]:
+    """Keep other processes of ours out of a folder. The lock dies with this one."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"{folder}: in use by another process") from None
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def header(kind: str, version: int, content: Mapping[str, Any]) -> dict[str, str]:

@@ -7,6 +7,7 @@ import numpy as np
 from core_sim.arrays import Floats
 from core_sim.environment import Action, Environment
 from core_sim.graph import Graph
+from core_sim.metrics import Metrics
 from core_sim.settings import Settings
 
 
@@ -45,8 +46,9 @@ def best_action(graph: Graph, scores: Floats) -> Action:
     return Action(choice, float(graph.viewpoints.headings[choice]))
 
 
-def play(env: Environment, score: Score) -> None:
+def play(env: Environment, score: Score) -> Metrics:
     """Run an episode to its end."""
     rng = np.random.default_rng([env.seed, env.decisions])
     while not env.done:
         env.step(best_action(env.graph, score(env.graph, env.settings, rng)))
+    return env.metrics()

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -19,14 +19,17 @@ def _as_sequence(value: object) -> object:
 
 
 def _as_range(value: object) -> object:
-    values = _as_sequence(value)
+    values = None if value == "None" else _as_sequence(value)
     return values * 2 if isinstance(values, list | tuple) and len(values) == 1 else values
 
 
-Listed = BeforeValidator(_as_sequence)
+Listed, Ranged = BeforeValidator(_as_sequence), BeforeValidator(_as_range)
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(gt=0, le=1)]
+Reach = Annotated[float, Field(ge=0, allow_inf_nan=True)]
+Angle = Annotated[float, Field(ge=1, le=360)]
+Natural = Annotated[int, Field(ge=0)]
 Count = Annotated[int, Field(ge=1)]
 Drones = Annotated[int, Field(ge=1, le=MAX_DRONES)]
 Side = Annotated[int, Field(ge=1, le=4096)]
@@ -39,7 +42,7 @@ class _Section(BaseModel):
 class WorldSettings(_Section):
     DRONES: Drones
     CELL_SIZE: Positive
-    FOV: Annotated[float, Field(ge=1, le=360)]
+    FOV: Angle
     SENSOR_RANGE: Positive
     VELOCITY: Positive
     YAW_RATE: Positive
@@ -50,7 +53,7 @@ class WorldSettings(_Section):
     REPLAN: Literal["arrival", "target_seen"]
     TARGET_SEEN_SHARE: Share
     RADIO_MODEL: Literal["range", "signal"]
-    COMM_RANGE: Annotated[float, Field(ge=0, allow_inf_nan=True)]
+    COMM_RANGE: Reach
     SIGNAL_BUDGET: Positive
     SIGNAL_NOISE: NonNegative
     SUCCESS_RATE: Share
@@ -120,7 +123,7 @@ class NetworkSettings(_Section):
     MLP_HIDDEN_DIM: Count
     GAT_LAYERS: Count
     GAT_HEADS: Count
-    GCN_LAYERS: Annotated[int, Field(ge=0)]
+    GCN_LAYERS: Natural
     USE_TRAVEL_FEATURES: bool
     HEADING_REFERENCE: Literal["best_gain", "world"]
     MAP_SCALE_FACTOR: Annotated[float, Field(ge=1, le=10)]
@@ -143,8 +146,20 @@ class TrainingSettings(_Section):
     USE_PRIVILEGED_CRITIC: bool
     HINTERLAND_REACH: Positive
     DEVICE: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
-    TRAIN_DRONES: Annotated[tuple[Drones, Drones], BeforeValidator(_as_range)]
-    PARALLEL_EPISODES: Count
+    NUM_META_AGENT: Natural
+    RAY_ADDRESS: str
+    PARALLEL_EPISODES: Annotated[int, Field(ge=1, le=1024)]
+    TRAIN_DRONES: Annotated[tuple[Drones, Drones] | None, Ranged]
+    TRAIN_COMM_RANGE: Annotated[tuple[Positive, Reach] | None, Ranged]
+    TRAIN_FOV: Annotated[tuple[Angle, Angle] | None, Ranged]
+    TRAIN_SENSOR_RANGE: Annotated[tuple[Positive, Positive] | None, Ranged]
+    AUGMENT_MAPS: bool
+    CURRICULUM: bool
+    PROMOTION_SUCCESS: Annotated[float, Field(ge=0, le=1)]
+    PROMOTION_TIME: Positive
+    EARLIER_TIER_WEIGHT: NonNegative
+    VALIDATION_MAPS: Count
+    VALIDATION_GAP: Count
     REPLAY_SIZE: Count
     WARMUP_DECISIONS: Count
     SAMPLES_PER_DECISION: Positive
@@ -159,17 +174,19 @@ class TrainingSettings(_Section):
     TARGET_RATE: Share
     MAX_GRADIENT_NORM: Positive
     SAVE_GAP: Positive
+    LOG_GAP: Count
+    SWANLAB_MODE: Literal["offline", "online", "disabled"]
 
     @model_validator(mode="after")
     def _ranges_run_upwards(self) -> "TrainingSettings":
-        if self.TRAIN_DRONES[0] > self.TRAIN_DRONES[1]:
-            raise ValueError("TRAIN_DRONES must be (fewest, most)")
-        if self.WARMUP_DECISIONS > self.REPLAY_SIZE:
-            raise ValueError("WARMUP_DECISIONS must not exceed REPLAY_SIZE")
+        for name, value in self:
+            if name.startswith("TRAIN_") and value and value[0] > value[1]:
+                raise ValueError(f"{name} must be (low, high)")
         return self
 
 
 class PictureSettings(_Section):
+    SAVE_IMG_GAP: Natural
     GIF_DURATION: Annotated[float, Field(ge=0.02, le=600)]
     FRAME_GAP: Annotated[float, Field(ge=0.1)]
     PLOT_DPI: Annotated[int, Field(ge=20, le=600)]
@@ -185,6 +202,9 @@ class Settings(
     GraphSettings,
     WorldSettings,
 ):
+    def only(self, *sections: type[BaseModel]) -> dict[str, Any]:
+        return {name: getattr(self, name) for part in sections for name in part.model_fields}
+
     def replace(self, **changes: object) -> "Settings":
         return _validated(self.model_dump() | changes)
 

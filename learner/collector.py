@@ -105,6 +105,16 @@ class Rollout:
         )
 
 
+def example_transitions(settings: Settings) -> Table:
+    """A table with the fields, types and widths that these settings give."""
+    hall = Map.of("example", np.ones((20, 20), bool), (0, 0))
+    small = settings.replace(SENSOR_RANGE=4 * settings.CELL_SIZE, SUCCESS_RATE=1, DRONES=2)
+    rollout = Rollout(Assignment(hall, "easy", small, seed=0))
+    rollout.observe()
+    rollout.step(Action(0, 0))
+    return Table.of(returns(rollout.steps[0], False, settings))
+
+
 def returns(steps: list[Step], success: bool, settings: Settings) -> list[Sample]:
     """One drone's samples, each with its reward up to the decision that lies `ahead` samples on.
 

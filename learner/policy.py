@@ -1,6 +1,6 @@
 """The actor as a policy: observations in, actions out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -28,6 +28,8 @@ def act(actor: Actor, table: Table, explore: bool) -> list[Action]:
     """For each decision of the table: a sampled action, or else the likeliest."""
     scene = actor_scene(table, np.arange(len(table)), actor.encoder.columns.device)
     choice = actor(scene)
+    if not (choice.probabilities + choice.mean).isfinite().all():
+        raise FloatingPointError("the actor's output is not finite")
     if explore:
         viewpoints, headings = choice.probabilities.multinomial(1), choice.sample_headings()[0]
     else:
@@ -48,9 +50,11 @@ def decide(actor: Actor, observation: Observation, settings: Settings) -> Action
     return act(actor, Table.of([pack(observation, settings)]), explore=False)[0]
 
 
-def play_together(actor: Actor, envs: Sequence[Environment]) -> None:
+def play_together(
+    actor: Actor, envs: Sequence[Environment], stop: Callable[[], bool] = lambda: False
+) -> None:
     """Run episodes to their ends, side by side so that the actor sees batches."""
-    while running := [env for env in envs if not env.done]:
+    while (running := [env for env in envs if not env.done]) and not stop():
         table = Table.of([pack(env.observe(), env.settings) for env in running])
         for env, action in zip(running, act(actor, table, explore=False), strict=True):
             env.step(action)

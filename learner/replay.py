@@ -1,5 +1,7 @@
 """The replay: a ring of decisions, whose ragged fields are rings of rows."""
 
+import math
+
 import numpy as np
 import torch
 
@@ -7,13 +9,14 @@ from core_sim.arrays import Ints
 from core_sim.settings import Settings
 from learner.networks.swin import Swin
 from learner.sac import Transitions
-from learner.samples import Table
+from learner.samples import Array, Table
 from learner.scenes import Scene, actor_scene, critic_scene
 
 
 def rows_per_decision(settings: Settings) -> dict[str, int]:
     """Room in each ragged field. Where decisions need more on average, fewer of them are kept."""
-    nodes, teammates, runs = 80, settings.TRAIN_DRONES[1], 8 * max(settings.MAP_IMAGE_SIZES)
+    nodes, runs = 72, 8 * max(settings.MAP_IMAGE_SIZES)
+    teammates = min(max(settings.TRAIN_DRONES or [settings.DRONES]), 12)
     return {
         "nodes": nodes,
         "true_features": nodes,
@@ -45,12 +48,28 @@ class Replay:
     def __len__(self) -> int:
         return self.added - self.oldest
 
-    @property
-    def bytes(self) -> int:
-        return sum(a.nbytes for a in (*self.table.fields.values(), *self.table.spans.values()))
+    @staticmethod
+    def bytes_per_decision(example: Table, settings: Settings) -> int:
+        rows = rows_per_decision(settings)
+        fields = example.fields.items()
+        row_bytes = {name: values.itemsize * math.prod(values.shape[1:]) for name, values in fields}
+        return 16 * len(example.spans) + sum(rows.get(n, 1) * size for n, size in row_bytes.items())
+
+    def contents(self) -> Table:
+        """A copy of the decisions held, oldest first, that `add` takes back."""
+        slots = np.arange(self.oldest, self.added) % self.capacity
+        fields, spans = {}, {}
+        for name, ring in self.table.fields.items():
+            first, count = self.oldest, len(self)
+            if name in self.table.spans:
+                span = self.table.spans[name][slots]
+                first, count = span[:1, 0].sum(), span[:, 1].sum()
+                spans[name] = span - (first, 0)
+            fields[name] = np.concatenate(_stretch(ring, first, count))
+        return Table(fields, spans)
 
     def add(self, episode: Table) -> None:
-        """Append a table made by `Table.of`. Successors come later, so they outlive their past."""
+        """Append whole episodes. A decision's successor comes later, so it is dropped later."""
         numbers = self.added + np.arange(len(episode))
         for name, values in episode.fields.items():
             ring, first = self.table.fields[name], self.added
@@ -58,7 +77,9 @@ class Replay:
                 spans = self.table.spans[name]
                 first = int(spans[(self.added - 1) % self.capacity].sum())
                 spans[numbers % self.capacity] = episode.spans[name] + (first, 0)
-            ring[(first + np.arange(len(values))) % len(ring)] = values
+            kept = values[-len(ring) :]
+            head, tail = _stretch(ring, first + len(values) - len(kept), len(kept))
+            head[:], tail[:] = kept[: len(head)], kept[len(head) :]
         self.added += len(episode)
         self.oldest = max(self.oldest, self.added - self.capacity)
         for name, spans in self.table.spans.items():
@@ -92,6 +113,12 @@ class Replay:
             if privileged is not own:
                 cache.fill(privileged, 1, numbers)
         return own, privileged
+
+
+def _stretch(ring: Array, first: int, count: int) -> tuple[Array, Array]:
+    """Views of `count` rows from row number `first`: up to the ring's end, and from its start."""
+    head = ring[first % len(ring) :][:count]
+    return head, ring[: count - len(head)]
 
 
 class TokenCache:

@@ -48,6 +48,7 @@ cdef class World:
     cdef Rules rules
     cdef bytearray viewers
     cdef IntList lit
+    cdef IntList known_by_second
     cdef double[::1] due  # when each drone next needs a flight
     cdef double[::1] flown_before  # metres, in the flights that are over
     cdef Py_ssize_t drones
@@ -62,7 +63,7 @@ cdef class World:
         if not 1 <= len(poses) <= MAX_DRONES:
             raise ValueError(f"a team has 1 to {MAX_DRONES} drones")
         self.truth, self.team, self.sensor, self.rules = truth, launch.copy(), sensor, rules
-        self.drones, self.lit = len(poses), IntList()
+        self.drones, self.lit, self.known_by_second = len(poses), IntList(), IntList()
         self.gossip = Gossip(truth, launch, poses, radio, rules.search_radius)
         counted = (truth.padded == FREE) & (launch.padded != FREE)
         self.viewers = bytearray(np.where(counted, np.uint8(NOBODY), np.uint8(NOT_COUNTED)))
@@ -103,6 +104,10 @@ cdef class World:
             self.live(moment)
         return None
 
+    def progress(self):
+        """The free cells known to the team at each whole second so far."""
+        return np.array([self.known_by_second.items[k] for k in range(self.known_by_second.size)])
+
     def seconds_to_arrival(self):
         return np.subtract(self.due, self.time)
 
@@ -117,7 +122,7 @@ cdef class World:
         twin.truth, twin.sensor, twin.rules = self.truth, self.sensor, self.rules
         twin.drones, twin.time, twin.success = self.drones, self.time, self.success
         twin.sensed_cells, twin.overlap_cells = self.sensed_cells, self.overlap_cells
-        twin.milestone = self.milestone
+        twin.milestone, twin.known_by_second = self.milestone, self.known_by_second.copy()
         twin.team, twin.gossip, twin.viewers = self.team.copy(), self.gossip.copy(), self.viewers.copy()
         twin.flights, twin.watched, twin.lit = self.flights.copy(), self.watched.copy(), IntList()
         twin.due, twin.flown_before = self.due.copy(), self.flown_before.copy()
@@ -142,6 +147,8 @@ cdef class World:
         self.gossip.exchange(moment)
 
         cdef int least = self.team.free_cells
+        if whole_second:
+            push(self.known_by_second, least)
         if self.milestone is None and least >= self.rules.milestone_cells:
             self.milestone = moment, max([self.flown(drone) for drone in range(self.drones)])
         for drone in range(self.drones):

@@ -7,7 +7,7 @@ from pathlib import Path
 from core_sim.errors import InputError, run_command
 from core_sim.maps import download, report
 from core_sim.maps.collection import Collection, collect, collection_path
-from core_sim.maps.collection import load_collection, save_collection
+from core_sim.maps.collection import previous_collection, save_collection
 from core_sim.maps.families import FAMILIES
 from core_sim.maps.generate import generate_all
 from core_sim.maps.images import write_png
@@ -39,8 +39,6 @@ def run_build(args: argparse.Namespace, settings: Settings) -> None:
 
 def survey(sources: Sequence[Path], settings: Settings) -> tuple[Collection, list[report.Row]]:
     """Read and sort every file, and print the tables."""
-    path = collection_path(settings)
-    previous = load_collection(path) if path.exists() else None
     datasets = {
         file: _dataset(file, source)
         for source in sources or [Path(settings.MAP_FOLDER)]
@@ -48,7 +46,7 @@ def survey(sources: Sequence[Path], settings: Settings) -> tuple[Collection, lis
     }
     skipped = {file for file in datasets if lies_in(file, settings.SKIPPED_FOLDERS)}
     readings = read_all([file for file in datasets if file not in skipped], settings)
-    collection, placements = collect(readings, settings, previous)
+    collection, placements = collect(readings, settings, previous_collection(settings))
     described = {
         r.path: report.describe(datasets[r.path], r, placements.get(r.path), settings.CELL_SIZE)
         for r in readings

@@ -44,6 +44,11 @@ def collection_path(settings: Settings) -> Path:
     return Path(settings.MAP_FOLDER, "collection.safetensors")
 
 
+def previous_collection(settings: Settings) -> Collection | None:
+    path = collection_path(settings)
+    return load_collection(path) if path.exists() else None
+
+
 def collect(
     readings: Sequence[Reading], settings: Settings, previous: Collection | None = None
 ) -> tuple[Collection, dict[Path, Placement]]:

@@ -13,7 +13,7 @@ from core_sim.files import replacing, write_csv
 from core_sim.maps.collection import Collection, Placement
 from core_sim.maps.map import SPLITS, TIERS, Map, cropped
 from core_sim.maps.reading import Reading
-from core_sim.maps.sources import MOST_NOTES, evenly
+from core_sim.maps.sources import MOST_NOTES, some_of
 
 STATUSES = ("usable", "repaired", "duplicate", "skipped", "refused")
 TILE, TILES_ACROSS, CAPTION = 200, 8, 30  # pixels, tiles, pixels
@@ -84,7 +84,7 @@ def write_rows(rows: Sequence[Row], path: Path) -> None:
 
 def draw_tiers(maps_by_tier: Mapping[str, Sequence[Map]], cell_size: float, path: Path) -> None:
     """A row of sample maps for each tier, all to one scale."""
-    samples = {tier: evenly(maps, TILES_ACROSS) for tier, maps in maps_by_tier.items()}
+    samples = {tier: some_of(maps, TILES_ACROSS) for tier, maps in maps_by_tier.items()}
     largest = max((max(cropped(m.free).shape) for maps in samples.values() for m in maps), default=1)
     sheet = Image.new("L", (TILE * TILES_ACROSS, (TILE + CAPTION) * len(samples)), "white")
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(18)

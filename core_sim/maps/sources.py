@@ -4,8 +4,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from core_sim.errors import InputError
-from core_sim.maps.collection import collect, collection_path, load_collection
+from core_sim.maps.collection import collect, collection_path, load_collection, previous_collection
 from core_sim.maps.families import FAMILIES
 from core_sim.maps.generate import generate_all
 from core_sim.maps.map import SPLITS, TIERS, Map
@@ -38,26 +40,31 @@ def training_maps(sources: Sequence[str], settings: Settings) -> tuple[list[Map]
         train += _split(group, "train", settings)
         validation += _split(group, "val", settings, quiet=True)
     if readings:
-        collection, placements = collect(readings, settings)
-        held_out = collection.split("val") if len(collection.maps) >= FEWEST_TO_HOLD_OUT else []
-        names = {site.name for site in held_out}
-        for reading in readings:
-            kept = placements[reading.path].kept
-            if reading.map and kept and str(kept.path) not in names:
-                train.append(reading.map)
-        validation += held_out
+        own_train, own_validation = _hold_out(readings, settings)
+        train, validation = train + own_train, validation + own_validation
     if not validation:
         _say("too few layouts to hold any out: validating on the training maps")
     return train, validation or train
 
 
-def evenly(maps: Sequence[Map], most: int | None) -> list[Map]:
-    """At most so many of the maps, from all over the list, and always the same."""
+def _hold_out(readings: list[Reading], settings: Settings) -> tuple[list[Map], list[Map]]:
+    """Split files as the collection does, so that its test maps stay unseen."""
+    collection, placements = collect(readings, settings, previous_collection(settings))
+    usable = [(reading.map, placements[reading.path].split) for reading in readings if reading.map]
+    if len(collection.maps) < FEWEST_TO_HOLD_OUT:
+        return [site for site, _ in usable], []
+    train = [site for site, split in usable if split == SPLITS.index("train")]
+    if not train:
+        raise InputError(f"{readings[0].path.parent}: every map is held out (see TEST_FOLDERS)")
+    _say(f"training on {len(train):,} of {len(usable):,} files; the rest are val or test layouts")
+    return train, collection.split("val")
+
+
+def some_of(maps: Sequence[Map], most: int | None) -> list[Map]:
+    """At most so many of the maps, drawn at random but always the same."""
     if most is None or most >= len(maps):
         return list(maps)
-    # Steps of the golden ratio do not fall in with any pattern in the list.
-    order = sorted(range(len(maps)), key=lambda index: index * 0.6180339887 % 1)
-    return [maps[index] for index in sorted(order[:most])]
+    return [maps[k] for k in sorted(np.random.default_rng(0).permutation(len(maps))[:most])]
 
 
 def _resolve(sources: Sequence[str], settings: Settings) -> tuple[list[tuple[str, str]], list[Reading]]:

@@ -17,6 +17,10 @@ from core_sim.errors import InputError
 from core_sim.settings import NetworkSettings
 
 SCRATCH = "scratch"
+SHAPE = (
+    *("image_size", "patch_size", "embed_dim", "depths", "num_heads", "window_size", "mlp_ratio"),
+    *("qkv_bias", "hidden_act", "layer_norm_eps", "use_absolute_embeddings"),
+)
 HEAD_WIDTH = 16  # of a scratch Swin
 # A colour for each of the four pixel values, on the scale of normalised ImageNet pictures.
 PALETTE = torch.tensor([[0, 0, 0], [1.5, 1.5, 1.5], [-1.5, -1.5, 0], [1.5, -1.5, -1.5]])
@@ -61,6 +65,10 @@ class Swin(nn.Module):
             result[rows, : tokens.shape[1]] = tokens.to(result.dtype)
         return result
 
+    def shape(self) -> dict[str, Any]:
+        """The part of the model's configuration that says what it computes."""
+        return {name: getattr(self.model.config, name) for name in SHAPE}
+
     def export(self) -> dict[str, Tensor]:
         """The weights under their hub names. Those of `state_dict` change with transformers."""
         with TemporaryDirectory() as folder:
@@ -100,7 +108,7 @@ def new_swin(settings: NetworkSettings) -> Swin:
 
 def restored_swin(config: Mapping[str, Any], weights: dict[str, Tensor], frozen: bool) -> Swin:
     """The inverse of `Swin.export`. It needs no network."""
-    model = _loaded("the file", None, config=SwinConfig(**config), state_dict=weights)
+    model = _loaded("the file", None, config=SwinConfig(**{name: config[name] for name in SHAPE}), state_dict=weights)
     return Swin(model, frozen)
 
 

@@ -1,0 +1,154 @@
+"""Everything that a training run is, and the one file from which it resumes."""
+
+import math
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+import torch
+from safetensors.torch import save_file
+
+from core_sim.errors import InputError
+from core_sim.files import header, read_archive, replacing
+from core_sim.settings import Settings
+from learner.collector import example_transitions
+from learner.replay import Replay, TokenCache
+from learner.sac import SAC
+from learner.samples import Table
+from learner.weights import Stored, export, restored_sac, save_weights
+
+KIND, VERSION = "state", 1
+STATE = "state.safetensors"
+GIGABYTE = 1e9
+
+
+@dataclass
+class Progress:
+    decisions: int = 0
+    episodes_begun: int = 0
+    episodes: int = 0
+    updates: int = 0
+    updates_owed: float = 0.0
+    seconds: float = 0.0
+    stage: int = 0  # of the curriculum
+    logged_at: int = 0  # decisions
+    validated_at: int = 0
+    best_stage: int = -1  # of best.safetensors
+    best_time_ratio: float = math.inf
+
+
+@dataclass
+class Run:
+    folder: Path  # <out>/train/<timestamp>
+    sac: SAC
+    sources: list[str]  # the MAPS that it trains on
+    rng: np.random.Generator
+    progress: Progress = field(default_factory=Progress)
+
+    def __post_init__(self) -> None:
+        self.settings, self.device = self.sac.settings, self.sac.log_temperatures.device
+        example, swin = example_transitions(self.settings), self.sac.actor.swin
+        self.memory_note = _plan_memory(example, self.sac)
+        self.replay = Replay(example, self.settings)
+        self.cache = TokenCache(swin, self.settings) if swin.frozen else None
+
+    def output(self, kind: str) -> Path:
+        """This run's folder under `checkpoint` or `gifs`."""
+        return self.folder.parent.parent / kind / self.folder.name
+
+    def save_weights(self, name: str) -> None:
+        notes = {key: getattr(self.progress, key) for key in ("decisions", "updates", "seconds")}
+        save_weights(self.sac, self.output("checkpoint") / f"{name}.safetensors", notes)
+
+    def save(self) -> None:
+        content, tensors = export(self.sac, "actor", "critic", "target")
+        for name, parameter in self.sac.named_parameters():
+            for key, value in self.sac.optimiser.state.get(parameter, {}).items():
+                tensors[f"adam.{name}.{key}"] = value.cpu()
+        replay = self.replay.contents()
+        tensors |= {f"replay.{name}": torch.from_numpy(a) for name, a in replay.fields.items()}
+        tensors |= {f"spans.{name}": torch.from_numpy(a) for name, a in replay.spans.items()}
+        tensors["random.cpu"] = torch.get_rng_state()
+        if self.device.type == "cuda":
+            tensors["random.cuda"] = torch.cuda.get_rng_state(self.device)
+        content |= {
+            "sources": self.sources,
+            "random": self.rng.bit_generator.state,
+            "progress": asdict(self.progress),
+        }
+        # The folder appears only with a whole state in it, so any run that can be seen resumes.
+        home = self.folder if self.folder.exists() else self.folder.with_name(f".{self.folder.name}")
+        with replacing(home / STATE) as scratch:
+            save_file(tensors, scratch, header(KIND, VERSION, content))
+        home.rename(self.folder)
+        self.save_weights("policy")
+
+
+def new_folder(out: Path) -> Path:
+    """A run folder that no other run has, not even one that starts in the same second."""
+    (parent := out.absolute() / "train").mkdir(parents=True, exist_ok=True)
+    while True:
+        folder = parent / time.strftime("%Y%m%d-%H%M%S")
+        try:
+            if not folder.exists():
+                folder.with_name(f".{folder.name}").mkdir()
+                return folder
+        except FileExistsError:
+            pass
+        time.sleep(0.2)
+
+
+def read_state(folder: Path) -> Stored:
+    if not (folder / STATE).is_file():
+        raise InputError(f"{folder}: not a run: expected train/<timestamp>, with a {STATE}")
+    return Stored(folder / STATE, *read_archive(folder / STATE, KIND, VERSION, "pt"))
+
+
+def resume(stored: Stored, settings: Settings, device: torch.device) -> Run:
+    stored.require_fit(settings)
+    sac = restored_sac(stored, settings, device)
+    run = Run(stored.path.parent.resolve(), sac, stored.content["sources"], np.random.default_rng())
+    with stored.blame():
+        stored.fill("target", sac.target)
+        if not sac.target.swin.frozen:
+            sac.target.swin.load_state_dict(stored.swin("target", settings).state_dict())
+        for name, parameter in sac.named_parameters():
+            if moments := stored.under(f"adam.{name}."):
+                sac.optimiser.state[parameter] = {k: v.to(device, copy=True) for k, v in moments.items()}
+        fields, spans = (_arrays(stored.under(prefix)) for prefix in ("replay.", "spans."))
+        run.replay.add(Table(fields, spans))
+        run.progress = Progress(**stored.content["progress"])
+        run.rng.bit_generator.state = stored.content["random"]
+        torch.set_rng_state(stored.tensors["random.cpu"])
+        if device.type == "cuda" and "random.cuda" in stored.tensors:
+            torch.cuda.set_rng_state(stored.tensors["random.cuda"], device)
+    return run
+
+
+def _arrays(tensors: dict[str, torch.Tensor]) -> dict[str, Any]:
+    return {name: tensor.numpy() for name, tensor in tensors.items()}
+
+
+def _plan_memory(example: Table, sac: SAC) -> str:
+    """Say what the replay will take, or refuse one that cannot fit."""
+    settings, swin, device = sac.settings, sac.actor.swin, sac.log_temperatures.device
+    each = Replay.bytes_per_decision(example, settings)
+    replay = each * settings.REPLAY_SIZE
+    tokens = 2 * math.prod(TokenCache.shape(swin, settings)) if swin.frozen else 0
+    note = f"replay: up to {replay / GIGABYTE:.2f} GB, {each / 1000:.1f} KB a decision"
+    if tokens:
+        note += f", and {tokens / GIGABYTE:.2f} GB of Swin tokens on {device}"
+    host = 2 * replay + tokens * (device.type == "cpu")  # saving makes a copy
+    needs = [("memory", host, psutil.virtual_memory().available)]
+    if device.type == "cuda":
+        needs.append(("GPU memory", tokens, torch.cuda.mem_get_info(device)[0]))
+    for kind, needed, free in needs:
+        if needed > free:
+            raise InputError(
+                f"REPLAY_SIZE={settings.REPLAY_SIZE} needs {needed / GIGABYTE:.1f} GB of {kind}, "
+                f"and {free / GIGABYTE:.1f} GB is free"
+            )
+    return note

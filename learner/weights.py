@@ -1,0 +1,125 @@
+"""Networks as named tensors, and the weights file. It holds data only, so loading runs no code."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import save_file
+from torch import Tensor
+
+from core_sim.errors import InputError
+from core_sim.files import header, read_archive, replacing
+from core_sim.settings import NetworkSettings, Settings, load_settings
+from learner.networks.actor import Actor
+from learner.networks.critic import Critic
+from learner.networks.swin import Swin, is_frozen, new_swin, restored_swin
+from learner.sac import SAC
+
+KIND, VERSION = "weights", 1
+SWIN = "encoder.map.swin."
+# What may differ between a run and the weights that it starts from.
+ADAPTABLE = {"FINE_TUNE_SWIN", "MAP_SCALE_FACTOR", "MAP_IMAGE_SIZES"}
+
+
+@dataclass
+class Stored:
+    """The content of a weights file, or of a run's state."""
+
+    path: Path
+    content: dict[str, Any]
+    tensors: dict[str, Tensor]
+
+    def under(self, prefix: str) -> dict[str, Tensor]:
+        return {k.removeprefix(prefix): v for k, v in self.tensors.items() if k.startswith(prefix)}
+
+    @contextmanager
+    def blame(self) -> Iterator[None]:
+        try:
+            yield
+        except (KeyError, ValueError, RuntimeError, TypeError) as error:
+            cause = " ".join(str(error).split())[:200]
+            raise InputError(f"{self.path}: its content does not fit together ({cause})") from None
+
+    def network_settings(self) -> dict[str, Any]:
+        with self.blame():
+            stored = {name: self.content["settings"][name] for name in NetworkSettings.model_fields}
+            return load_settings(**stored).only(NetworkSettings)
+
+    def require_fit(self, settings: Settings, adaptable: set[str] | None = None) -> None:
+        clashes = [
+            f"{name} is {value} there, not {getattr(settings, name)}"
+            for name, value in self.network_settings().items()
+            if value != getattr(settings, name) and name not in (adaptable or ())
+        ]
+        if clashes:
+            raise InputError(f"{self.path}: {'; '.join(clashes)}")
+
+    def swin(self, network: str, settings: Settings) -> Swin:
+        weights = self.under(f"{network}.swin.") or self.under("actor.swin.")  # a frozen one is shared
+        copies = {name: tensor.clone() for name, tensor in weights.items()}
+        return restored_swin(self.content["swin"], copies, is_frozen(settings))
+
+    def fill(self, name: str, network: Actor | Critic) -> None:
+        """Load all of a network but its Swin."""
+        own = {k: v for k, v in network.state_dict().items() if k.startswith(SWIN)}
+        stored = {k: v for k, v in self.under(f"{name}.").items() if not k.startswith("swin.")}
+        network.load_state_dict(stored | own)
+
+
+def export(sac: SAC, *names: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """What rebuilds the named networks: the settings, the Swin's shape, and the tensors."""
+    tensors = {"log_temperatures": sac.log_temperatures}
+    for name in names:
+        network = getattr(sac, name)
+        tensors |= {f"{name}.{k}": v for k, v in network.state_dict().items() if not k.startswith(SWIN)}
+        if name == "actor" or not network.swin.frozen:
+            tensors |= {f"{name}.swin.{k}": v for k, v in network.swin.export().items()}
+    content = {"settings": sac.settings.model_dump(), "swin": sac.actor.swin.shape()}
+    return content, {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+
+
+def save_weights(sac: SAC, path: Path, notes: Mapping[str, Any]) -> None:
+    """The actor; and the critic, without which further training would first undo the actor."""
+    content, tensors = export(sac, "actor", "critic")
+    with replacing(path) as scratch:
+        save_file(tensors, scratch, header(KIND, VERSION, content | {"notes": notes}))
+
+
+def read_weights(path: Path) -> Stored:
+    return Stored(path, *read_archive(path, KIND, VERSION, "pt"))
+
+
+def load_actor(path: Path, device: torch.device | None = None) -> Actor:
+    """The policy in a weights file. Its `settings` say how its observations must be made."""
+    stored = read_weights(path)
+    settings = load_settings(**stored.network_settings())
+    with stored.blame():
+        actor = Actor(settings, stored.swin("actor", settings))
+        stored.fill("actor", actor)
+        if not all(parameter.isfinite().all() for parameter in actor.parameters()):
+            raise ValueError("some weights are not finite")
+    return actor.to(device)
+
+
+def new_sac(settings: Settings, device: torch.device) -> SAC:
+    actor = Actor(settings, new_swin(settings))
+    critic = Critic(settings, actor.swin if actor.swin.frozen else new_swin(settings))
+    return SAC(actor.to(device), critic.to(device), settings)
+
+
+def restored_sac(stored: Stored, settings: Settings, device: torch.device) -> SAC:
+    stored.require_fit(settings, ADAPTABLE)
+    privileged = stored.content["settings"]["USE_PRIVILEGED_CRITIC"]
+    if privileged != settings.USE_PRIVILEGED_CRITIC:
+        raise InputError(f"{stored.path}: USE_PRIVILEGED_CRITIC is {privileged} there")
+    with stored.blame():
+        actor = Actor(settings, stored.swin("actor", settings))
+        critic = Critic(settings, actor.swin if actor.swin.frozen else stored.swin("critic", settings))
+        stored.fill("actor", actor)
+        stored.fill("critic", critic)
+        sac = SAC(actor.to(device), critic.to(device), settings)
+        sac.log_temperatures.data.copy_(stored.tensors["log_temperatures"])
+    return sac
