@@ -26,7 +26,7 @@ def choose_device(settings: Settings) -> torch.device:
 @torch.inference_mode()
 def act(actor: Actor, table: Table, explore: bool) -> list[Action]:
     """For each decision of the table: a sampled action, or else the likeliest."""
-    scene = actor_scene(table, np.arange(len(table)), actor.encoder.columns.device)
+    scene = actor_scene(table, np.arange(len(table)), actor.device)
     choice = actor(scene)
     if not (choice.probabilities + choice.mean).isfinite().all():
         raise FloatingPointError("the actor's output is not finite")

@@ -36,7 +36,7 @@ class SAC(nn.Module):
         self.target = copy.deepcopy(critic, shared).requires_grad_(False)
         # One temperature for the viewpoint and one for the heading.
         self.log_temperatures = nn.Parameter(torch.full([2], math.log(settings.INITIAL_TEMPERATURE)))
-        self.to(actor.encoder.columns.device)
+        self.to(actor.device)
         self.actor_parameters, self.critic_parameters = _trained(actor), _trained(critic)
         self.target_parameters = [
             twin

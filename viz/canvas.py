@@ -172,7 +172,7 @@ class Canvas:
         top = 1 - header / 2 / whole
         self._text(0.015, top, style.caption(title), 11)
         self.clock = self._text(0.985, top, "", 11, "right")
-        metres = MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(0, self.metres_across)[1]
+        metres = MaxNLocator(16, steps=[1, 2, 5, 10]).tick_values(0, self.metres_across)[1]
         low, length = (footer - 0.22 * dpi) / whole, metres / self.metres_across
         self.figure.add_artist(Line2D([0.015, 0.015 + length], [low, low], color=style.INK, solid_capstyle="butt"))
         self._text(0.015, low + 0.09 * dpi / whole, f"{metres:g} m", 7)

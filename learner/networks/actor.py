@@ -63,6 +63,10 @@ class Actor(nn.Module):
     def swin(self) -> Swin:
         return self.encoder.map.swin
 
+    @property
+    def device(self) -> torch.device:
+        return self.swin.palette.device
+
     def forward(self, scene: Scene) -> Choice:
         nodes = self.encoder(scene)
         candidates = select(nodes, scene.candidates)

@@ -1,30 +1,31 @@
 """From a scene to an embedding of each node, and from those to a summary of the whole graph."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from core_sim.observation import NODE_FEATURES, TRAVEL_FEATURES
 from core_sim.settings import NetworkSettings
-from learner.networks.layers import Attention, GraphAttention, GraphConvolutions
+from learner.networks.layers import Attention, GraphAttention, GraphConvolutions, Pooling
 from learner.networks.layers import blocking, mlp, select
 from learner.networks.swin import Swin
 from learner.scenes import Scene
 
+GROUPS = 6  # on a CPU, a batch is run in parts: padding would be most of the work
+
 
 class Encoder(nn.Module):
     """GAT beside GCN, then attention to the map image."""
-
-    columns: Tensor
 
     def __init__(
         self, settings: NetworkSettings, swin: Swin, node_features: int, state_features: int
     ) -> None:
         super().__init__()
         width, hidden, heads = settings.EMBEDDING_DIM, settings.MLP_HIDDEN_DIM, settings.GAT_HEADS
-        travel = range(NODE_FEATURES, NODE_FEATURES + TRAVEL_FEATURES)
-        columns = [c for c in range(node_features) if settings.USE_TRAVEL_FEATURES or c not in travel]
-        self.register_buffer("columns", torch.tensor(columns), persistent=False)
-        self.embed_nodes = mlp(len(columns), hidden, width)
+        self.uses_travel = settings.USE_TRAVEL_FEATURES
+        self.embed_nodes = mlp(node_features - TRAVEL_FEATURES * (not self.uses_travel), hidden, width)
         self.embed_state = mlp(state_features, hidden, width)
         self.gat = nn.ModuleList(
             GraphAttention(width, heads, hidden) for _ in range(settings.GAT_LAYERS)
@@ -36,18 +37,44 @@ class Encoder(nn.Module):
 
     def forward(self, scene: Scene) -> Tensor:
         """(batch, n, width), in single precision."""
-        device = scene.nodes.device.type
-        with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
-            embedded = self.embed_nodes(scene.nodes.index_select(2, self.columns))
-            samples = torch.arange(len(embedded), device=embedded.device)
-            embedded = embedded.index_put(
-                (samples, scene.current), self.embed_state(scene.state), accumulate=True
-            )
-            attended, neighbours = embedded, blocking(scene.edges)
-            for layer in self.gat:
-                attended = layer(attended, neighbours)
-            nodes = self.merge(torch.cat([attended, self.gcn(embedded, scene.edges)], 2))
-            return self.norm(self.map(nodes, scene)).float()
+        on_gpu, padded = scene.nodes.is_cuda, scene.nodes.shape[1]
+        with torch.autocast(scene.nodes.device.type, torch.bfloat16, enabled=on_gpu):
+            state, tokens = self.embed_state(scene.state), self.map.read(scene)
+            groups = [(torch.arange(len(state), device=state.device), padded)]
+            if not on_gpu and len(state) >= 4 * GROUPS:
+                groups = _by_size(scene.node_mask)
+            parts = []
+            for rows, n in groups:
+                features, edges = scene.nodes[rows, :n], scene.edges[rows, :n, :n]
+                nodes = self._read_graph(features, edges, scene.current[rows], state[rows])
+                nodes = self.map(nodes, features[..., :2], Tokens(*(part[rows] for part in tokens)))
+                parts.append(F.pad(self.norm(nodes).float(), (0, 0, 0, padded - n)))
+        return torch.cat(parts).index_select(0, torch.cat([rows for rows, _ in groups]).argsort())
+
+    def _read_graph(self, features: Tensor, edges: Tensor, current: Tensor, state: Tensor) -> Tensor:
+        embedded = self.embed_nodes(features if self.uses_travel else _without_travel(features))
+        samples = torch.arange(len(embedded), device=embedded.device)
+        embedded = embedded.index_put((samples, current), state, accumulate=True)
+        attended, neighbours = embedded, blocking(edges)
+        for layer in self.gat:
+            attended = layer(attended, neighbours)
+        return self.merge(torch.cat([attended, self.gcn(embedded, edges)], 2))
+
+
+def _by_size(node_mask: Tensor) -> list[tuple[Tensor, int]]:
+    """The samples in groups of like size, each with the number of nodes that it needs."""
+    sizes = (node_mask * torch.arange(1, node_mask.shape[1] + 1)).amax(1)
+    return [(rows, int(sizes[rows].max())) for rows in sizes.argsort().chunk(GROUPS)]
+
+
+def _without_travel(features: Tensor) -> Tensor:
+    return torch.cat([features[..., :NODE_FEATURES], features[..., NODE_FEATURES + TRAVEL_FEATURES :]], 2)
+
+
+class Tokens(NamedTuple):
+    values: Tensor  # (batch, tokens, width)
+    places: Tensor  # (batch, tokens, 3) centre x, y and side
+    real: Tensor  # (batch, tokens)
 
 
 class MapAttention(nn.Module):
@@ -65,15 +92,16 @@ class MapAttention(nn.Module):
         locality = 2.0 / 4.0 ** torch.arange(heads)
         self.register_buffer("locality", locality[:, None, None], persistent=False)
 
-    def forward(self, nodes: Tensor, scene: Scene) -> Tensor:
+    def forward(self, nodes: Tensor, positions: Tensor, tokens: Tokens) -> Tensor:
+        dx, dy = (positions[:, :, None, axis] - tokens.places[:, None, :, axis] for axis in (0, 1))
+        gaps = (dx * dx + dy * dy).sqrt() / tokens.places[:, None, :, 2]
+        bias = blocking(tokens.real[:, None]) - self.locality * gaps[:, None]
+        return self.attention(nodes, bias, tokens.values)
+
+    def read(self, scene: Scene) -> Tokens:
         places, real = self._places(scene)
-        tokens = scene.tokens
-        if tokens is None:
-            tokens = self.swin.tokens(scene.images, *real.shape)
-        memory = self.project(tokens[:, : real.shape[1]]) + self.embed_places(places)
-        dx, dy = (scene.nodes[:, :, None, axis] - places[:, None, :, axis] for axis in (0, 1))
-        gaps = (dx * dx + dy * dy).sqrt() / places[:, None, :, 2]
-        return self.attention(nodes, blocking(real[:, None]) - self.locality * gaps[:, None], memory)
+        raw = self.swin.tokens(scene.images, *real.shape) if scene.tokens is None else scene.tokens
+        return Tokens(self.project(raw[:, : real.shape[1]]) + self.embed_places(places), places, real)
 
     def _places(self, scene: Scene) -> tuple[Tensor, Tensor]:
         """(batch, tokens, 3) each token's centre x, y and side; and which tokens are real."""
@@ -95,8 +123,8 @@ class Summary(nn.Module):
 
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__()
-        self.nearby = Attention(settings.EMBEDDING_DIM, settings.GAT_HEADS)
-        self.overall = Attention(settings.EMBEDDING_DIM, settings.GAT_HEADS)
+        self.nearby = Pooling(settings.EMBEDDING_DIM, settings.GAT_HEADS)
+        self.overall = Pooling(settings.EMBEDDING_DIM, settings.GAT_HEADS)
 
     def forward(self, nodes: Tensor, scene: Scene) -> Tensor:
         """(batch, 1, width)"""

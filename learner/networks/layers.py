@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 
 def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, outputs))
 
 
 def select(nodes: Tensor, index: Tensor) -> Tensor:
@@ -42,6 +42,18 @@ class Attention(nn.Module):
         )
         mixed = F.scaled_dot_product_attention(q, k, v, bias.to(q.dtype))
         return queries + self.out(mixed.transpose(1, 2).flatten(2))
+
+
+class Pooling(Attention):
+    """The same for a single query, which is cheaper to project than all the keys and values."""
+
+    def forward(self, queries: Tensor, bias: Tensor, memory: Tensor | None = None) -> Tensor:
+        assert memory is not None
+        key, value = (layer.weight.unflatten(0, (self.heads, -1)) for layer in (self.key, self.value))
+        query = self.query(self.norm(queries[:, 0])).unflatten(1, (self.heads, -1))
+        probes = torch.einsum("bhd,hdw->bhw", query, key) / query.shape[2] ** 0.5
+        pooled = (probes @ memory.mT + bias[:, 0]).softmax(2) @ memory
+        return queries + self.out(torch.einsum("bhw,hdw->bhd", pooled, value).flatten(1))[:, None]
 
 
 class GraphAttention(nn.Module):
