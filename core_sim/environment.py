@@ -109,7 +109,11 @@ class Environment:
             belief, flight.route[-1:], flight.heading, settings.FOV
         )
         pilot = self._pilots[self.drone]
-        pilot.flight, pilot.node, pilot.known_cells = flight, views.nodes[choice], belief.known_cells
+        pilot.flight, pilot.node, pilot.known_cells = (
+            flight,
+            views.nodes[choice],
+            belief.known_cells,
+        )
         pilot.decision = Decision(
             before=self._tally(self.drone),
             turn=abs(math.remainder(flight.heading - knowledge.heading, 360)),
@@ -215,7 +219,9 @@ class Environment:
     def _flight(self, knowledge: Knowledge, route: Floats, heading: float) -> Flight:
         speed, yaw_rate = self.settings.VELOCITY, self.settings.YAW_RATE
         look_ahead = self.settings.YAW_MODE == "path"
-        return Flight(route, knowledge.time, knowledge.heading, heading, speed, yaw_rate, look_ahead)
+        return Flight(
+            route, knowledge.time, knowledge.heading, heading, speed, yaw_rate, look_ahead
+        )
 
     def _require_running(self) -> None:
         if self.done:

@@ -94,7 +94,9 @@ class Rollout:
     def finish(self) -> Episode:
         env, metrics = self.env, self.env.metrics()
         samples = [
-            sample for steps in self.steps for sample in returns(steps, metrics.success, env.settings)
+            sample
+            for steps in self.steps
+            for sample in returns(steps, metrics.success, env.settings)
         ]
         return Episode(
             tier=self.assignment.tier,

@@ -27,7 +27,9 @@ class Crew(Protocol):
     def gather(self) -> dict[int, Harvest]:
         """The harvests that are ready, by collector. Each of those then awaits a `send`."""
 
-    def send(self, collector: int, actions: list[Action], assignments: list[Assignment]) -> None: ...
+    def send(
+        self, collector: int, actions: list[Action], assignments: list[Assignment]
+    ) -> None: ...
 
 
 class LocalCrew:
@@ -125,7 +127,9 @@ def _join_ray(address: str) -> Any:
 
     code = [Path(environment.__file__).parent, Path(__file__).parent, Path(parameter.__file__)]
     try:
-        ray.init(address, runtime_env={"py_modules": list(map(str, code))}, logging_level=logging.ERROR)
+        ray.init(
+            address, runtime_env={"py_modules": list(map(str, code))}, logging_level=logging.ERROR
+        )
     except (ConnectionError, ValueError) as error:
         raise InputError(f"RAY_ADDRESS={address}: {str(error).splitlines()[0]}") from None
     return ray

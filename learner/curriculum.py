@@ -84,7 +84,10 @@ class Curriculum:
         if self.stage == self.last:
             return False
         verdict, settings = verdicts[TIERS[self.stage]], self.settings
-        if verdict.success < settings.PROMOTION_SUCCESS or verdict.time_ratio > settings.PROMOTION_TIME:
+        if (
+            verdict.success < settings.PROMOTION_SUCCESS
+            or verdict.time_ratio > settings.PROMOTION_TIME
+        ):
             return False
         self._enter(self.stage + 1)
         return True

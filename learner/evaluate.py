@@ -15,7 +15,9 @@ from learner.report import table, write_report
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = Parser("python -m learner.evaluate", description=__doc__)
-    parser.add_argument("--policy", nargs="+", required=True, help=f"{', '.join(NAMES)}, or weights")
+    parser.add_argument(
+        "--policy", nargs="+", required=True, help=f"{', '.join(NAMES)}, or weights"
+    )
     parser.add_argument("--maps", nargs="+", default=[], help=f"{MAPS_HELP}; default: all/test")
     parser.add_argument("--limit", type=count, help="use only this many of the maps")
     parser.add_argument("--drones", nargs="+", type=count, default=[], help="default: DRONES")

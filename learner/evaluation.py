@@ -69,7 +69,9 @@ def evaluate(
             paths[k] = png = traces.parent / "maps" / f"{map_stems[k]}.png"
             write_png(maps[k], png)
     sizes, jobs = list(team_sizes or [settings.DRONES]), []
-    for player, label in zip(players, file_stems([Path(p.name).stem for p in players]), strict=True):
+    for player, label in zip(
+        players, file_stems([Path(p.name).stem for p in players]), strict=True
+    ):
         episodes = [
             _Episode(
                 site,
@@ -104,7 +106,9 @@ def file_stems(names: Sequence[str]) -> list[str]:
 
 def _play(job: _Job) -> list[Result]:
     envs = [
-        Environment(e.map, job.settings, e.drones, e.seed, bool(job.traces or job.gifs or e.keep_trace))
+        Environment(
+            e.map, job.settings, e.drones, e.seed, bool(job.traces or job.gifs or e.keep_trace)
+        )
         for e in job.episodes
     ]
     job.player.play(envs)
@@ -118,7 +122,9 @@ def _play(job: _Job) -> list[Result]:
             from viz.traces import Trace
 
             draw_gifs(Trace.model_validate(trace), job.settings, job.gifs, episode.stem)
-        coverage = np.append(env.world.progress(), env.world.team.free_cells) / env.map.reachable_cells
+        coverage = (
+            np.append(env.world.progress(), env.world.team.free_cells) / env.map.reachable_cells
+        )
         results.append(
             Result(
                 policy=job.player.name,

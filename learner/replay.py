@@ -83,7 +83,9 @@ class Replay:
         self.added += len(episode)
         self.oldest = max(self.oldest, self.added - self.capacity)
         for name, spans in self.table.spans.items():
-            overwritten = spans[(self.added - 1) % self.capacity].sum() - len(self.table.fields[name])
+            overwritten = spans[(self.added - 1) % self.capacity].sum() - len(
+                self.table.fields[name]
+            )
             while len(self) and spans[self.oldest % self.capacity, 0] < overwritten:
                 self.oldest += 1
 

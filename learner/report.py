@@ -87,10 +87,15 @@ def _draw_figures(results: Sequence[Result], out: Path) -> None:
         curves[f"{drones} drone{'s' * (drones > 1)}"][policy] = band
     figures.draw_bands(curves, "time (s)", "explored (%)", out / "coverage.png")
 
-    sizes, policies = sorted({r.drones for r in results}), list(dict.fromkeys(r.policy for r in results))
+    sizes, policies = (
+        sorted({r.drones for r in results}),
+        list(dict.fromkeys(r.policy for r in results)),
+    )
     panels = {
         heading: {
-            p: figures.Band(np.array(sizes), *np.transpose([_summary(groups[p, n], name, scale) for n in sizes]))
+            p: figures.Band(
+                np.array(sizes), *np.transpose([_summary(groups[p, n], name, scale) for n in sizes])
+            )
             for p in policies
         }
         for name, (heading, scale, _) in COLUMNS.items()

@@ -51,7 +51,6 @@ class Run:
     def __post_init__(self) -> None:
         self.settings, self.device = self.sac.settings, self.sac.log_temperatures.device
         example, swin = example_transitions(self.settings), self.sac.actor.swin
-        self.memory_note = _plan_memory(example, self.sac)
         self.replay = Replay(example, self.settings)
         self.cache = TokenCache(swin, self.settings) if swin.frozen else None
 
@@ -80,7 +79,9 @@ class Run:
             "progress": asdict(self.progress),
         }
         # The folder appears only with a whole state in it, so any run that can be seen resumes.
-        home = self.folder if self.folder.exists() else self.folder.with_name(f".{self.folder.name}")
+        home = (
+            self.folder if self.folder.exists() else self.folder.with_name(f".{self.folder.name}")
+        )
         with replacing(home / STATE) as scratch:
             save_file(tensors, scratch, header(KIND, VERSION, content))
         home.rename(self.folder)
@@ -110,6 +111,7 @@ def read_state(folder: Path) -> Stored:
 def resume(stored: Stored, settings: Settings, device: torch.device) -> Run:
     stored.require_fit(settings)
     sac = restored_sac(stored, settings, device)
+    print(plan_memory(sac))
     run = Run(stored.path.parent.resolve(), sac, stored.content["sources"], np.random.default_rng())
     with stored.blame():
         stored.fill("target", sac.target)
@@ -117,7 +119,9 @@ def resume(stored: Stored, settings: Settings, device: torch.device) -> Run:
             sac.target.swin.load_state_dict(stored.swin("target", settings).state_dict())
         for name, parameter in sac.named_parameters():
             if moments := stored.under(f"adam.{name}."):
-                sac.optimiser.state[parameter] = {k: v.to(device, copy=True) for k, v in moments.items()}
+                sac.optimiser.state[parameter] = {
+                    k: v.to(device, copy=True) for k, v in moments.items()
+                }
         fields, spans = (_arrays(stored.under(prefix)) for prefix in ("replay.", "spans."))
         run.replay.add(Table(fields, spans))
         run.progress = Progress(**stored.content["progress"])
@@ -132,10 +136,10 @@ def _arrays(tensors: dict[str, torch.Tensor]) -> dict[str, Any]:
     return {name: tensor.numpy() for name, tensor in tensors.items()}
 
 
-def _plan_memory(example: Table, sac: SAC) -> str:
+def plan_memory(sac: SAC) -> str:
     """Say what the replay will take, or refuse one that cannot fit."""
     settings, swin, device = sac.settings, sac.actor.swin, sac.log_temperatures.device
-    each = Replay.bytes_per_decision(example, settings)
+    each = Replay.bytes_per_decision(example_transitions(settings), settings)
     replay = each * settings.REPLAY_SIZE
     tokens = 2 * math.prod(TokenCache.shape(swin, settings)) if swin.frozen else 0
     note = f"replay: up to {replay / GIGABYTE:.2f} GB, {each / 1000:.1f} KB a decision"

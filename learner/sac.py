@@ -3,6 +3,7 @@
 import copy
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -35,22 +36,21 @@ class SAC(nn.Module):
         shared = {id(critic.swin): critic.swin} if critic.swin.frozen else {}
         self.target = copy.deepcopy(critic, shared).requires_grad_(False)
         # One temperature for the viewpoint and one for the heading.
-        self.log_temperatures = nn.Parameter(torch.full([2], math.log(settings.INITIAL_TEMPERATURE)))
+        self.log_temperatures = nn.Parameter(
+            torch.full([2], math.log(settings.INITIAL_TEMPERATURE))
+        )
         self.to(actor.device)
         self.actor_parameters, self.critic_parameters = _trained(actor), _trained(critic)
-        self.target_parameters = [
+        self.target_parameters: list[Tensor] = [
             twin
             for twin, own in zip(self.target.parameters(), critic.parameters(), strict=True)
             if own.requires_grad
         ]
-        self.optimiser = torch.optim.Adam(
-            [
-                {"params": self.actor_parameters + self.critic_parameters},
-                {"params": [self.log_temperatures], "lr": settings.TEMPERATURE_LEARNING_RATE},
-            ],
-            lr=settings.LEARNING_RATE,
-            fused=True,
-        )
+        groups: list[dict[str, Any]] = [
+            {"params": self.actor_parameters + self.critic_parameters},
+            {"params": [self.log_temperatures], "lr": settings.TEMPERATURE_LEARNING_RATE},
+        ]
+        self.optimiser = torch.optim.Adam(groups, lr=settings.LEARNING_RATE, fused=True)
 
     def update(self, batch: Transitions) -> dict[str, float]:
         """One gradient step. If anything is not finite, it raises and changes nothing."""
@@ -71,14 +71,20 @@ class SAC(nn.Module):
 
         self.optimiser.zero_grad()
         critic_loss.backward(inputs=self.critic_parameters)
-        (actor_loss + temperature_loss).backward(inputs=[*self.actor_parameters, self.log_temperatures])
+        (actor_loss + temperature_loss).backward(
+            inputs=[*self.actor_parameters, self.log_temperatures]
+        )
         most = self.settings.MAX_GRADIENT_NORM
         series = {
             "loss/critic": critic_loss,
             "loss/actor": actor_loss,
             "loss/q": taken.mean(),
-            "loss/critic_gradient": nn.utils.clip_grad_norm_(self.critic_parameters, most, foreach=True),
-            "loss/actor_gradient": nn.utils.clip_grad_norm_(self.actor_parameters, most, foreach=True),
+            "loss/critic_gradient": nn.utils.clip_grad_norm_(
+                self.critic_parameters, most, foreach=True
+            ),
+            "loss/actor_gradient": nn.utils.clip_grad_norm_(
+                self.actor_parameters, most, foreach=True
+            ),
             "entropy/viewpoint": choice.entropy().mean(),
             "entropy/heading": surplus[:, 1].mean() + self._heading_target(),
             "entropy/viewpoint_temperature": self.log_temperatures[0].exp(),
@@ -89,10 +95,14 @@ class SAC(nn.Module):
             raise FloatingPointError("a loss or a gradient is not finite")
         self.optimiser.step()
         with torch.no_grad():
-            torch._foreach_lerp_(self.target_parameters, self.critic_parameters, self.settings.TARGET_RATE)
+            torch._foreach_lerp_(
+                self.target_parameters, self.critic_parameters, self.settings.TARGET_RATE
+            )
         return dict(zip(series, values, strict=True))
 
-    def _soft_value(self, choice: Choice, appraisal: Appraisal, critic: Critic) -> tuple[Tensor, Tensor]:
+    def _soft_value(
+        self, choice: Choice, appraisal: Appraisal, critic: Critic
+    ) -> tuple[Tensor, Tensor]:
         """V = E[min Q] + temperatures · surplus; and the (batch, 2) entropies above their targets.
 
         Measured from its target, entropy gives no reason to make more decisions, or fewer.

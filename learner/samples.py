@@ -91,7 +91,9 @@ class Table:
     @classmethod
     def joined(cls, tables: Sequence["Table"]) -> "Table":
         """One table of several that were made by `of`."""
-        fields = {name: np.concatenate([t.fields[name] for t in tables]) for name in tables[0].fields}
+        fields = {
+            name: np.concatenate([t.fields[name] for t in tables]) for name in tables[0].fields
+        }
         spans = {name: np.concatenate([t.spans[name] for t in tables]) for name in tables[0].spans}
         for span in spans.values():
             span[:, 0] = span[:, 1].cumsum() - span[:, 1]
@@ -125,7 +127,8 @@ class Table:
 
     def images(self, name: str, ids: Ints) -> list[tuple[Ints, Bytes]]:
         """For each size: which of `ids` have it, and their images."""
-        sizes, groups = self.fields[f"{name}_size"][ids], []
+        sizes = self.fields[f"{name}_size"][ids]
+        groups: list[tuple[Ints, Bytes]] = []
         for size in np.unique(sizes):
             members = np.flatnonzero(sizes == size)
             runs, _ = self.rows(name, ids[members])

@@ -78,8 +78,12 @@ def critic_scene(table: Table, ids: Ints, own: Scene) -> Scene:
     )
 
 
-def _images(table: Table, name: str, ids: Ints, device: torch.device) -> list[tuple[Tensor, Tensor]]:
-    return [(_tensor(rows, device), _tensor(group, device)) for rows, group in table.images(name, ids)]
+def _images(
+    table: Table, name: str, ids: Ints, device: torch.device
+) -> list[tuple[Tensor, Tensor]]:
+    return [
+        (_tensor(rows, device), _tensor(group, device)) for rows, group in table.images(name, ids)
+    ]
 
 
 def _tensor(array: Array, device: torch.device) -> Tensor:

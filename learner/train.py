@@ -63,7 +63,7 @@ def _begin(args: argparse.Namespace, changes: dict[str, Any], began: float) -> N
     import torch
 
     from learner.policy import choose_device
-    from learner.run import Run, new_folder
+    from learner.run import Run, new_folder, plan_memory
     from learner.weights import new_sac, read_weights, restored_sac
 
     torch.manual_seed(args.seed or 0)
@@ -72,6 +72,7 @@ def _begin(args: argparse.Namespace, changes: dict[str, Any], began: float) -> N
         sac = restored_sac(read_weights(weights_path(args.init_from)), settings, device)
     else:
         sac = new_sac(settings, device)
+    print(plan_memory(sac))
     run = Run(new_folder(args.out or Path()), sac, args.maps, np.random.default_rng(args.seed or 0))
     run.save()
     with sole_user(run.folder):
@@ -105,16 +106,22 @@ def _train(run: "Run", maps: tuple[Any, Any], args: argparse.Namespace, began: f
 
     settings = run.settings
     curriculum = Curriculum(*maps, settings, run.progress.stage)
-    print(f"run {run.folder}, on {run.device}, {len(maps[0]):,} maps\n{run.memory_note}", flush=True)
+    print(f"run {run.folder}, on {run.device}, {len(maps[0]):,} maps", flush=True)
     bounded = math.isfinite(min(args.minutes, args.decisions))
-    form = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}" if bounded else "{elapsed}{postfix}"
+    form = (
+        "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        if bounded
+        else "{elapsed}{postfix}"
+    )
     with (
         crew_for(settings) as crew,
         closing(Logs(run.folder, settings, run.progress.decisions)) as logs,
         _interruption() as interrupted,
         tqdm(total=1, bar_format=form, disable=None, miniters=0, smoothing=0) as bar,
     ):
-        trainer = Trainer(run, curriculum, crew, logs, lambda: interrupted.is_set() or share_done() == 1)
+        trainer = Trainer(
+            run, curriculum, crew, logs, lambda: interrupted.is_set() or share_done() == 1
+        )
         try:
             trainer.train(bar, share_done)
         except FloatingPointError as error:

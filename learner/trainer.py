@@ -28,7 +28,13 @@ class Trainer:
     def __init__(
         self, run: Run, curriculum: Curriculum, crew: Crew, logs: Logs, stop: Callable[[], bool]
     ) -> None:
-        self.run, self.curriculum, self.crew, self.logs, self.stop = run, curriculum, crew, logs, stop
+        self.run, self.curriculum, self.crew, self.logs, self.stop = (
+            run,
+            curriculum,
+            crew,
+            logs,
+            stop,
+        )
         self.settings, self.progress = run.settings, run.progress
         self.progress.stage = curriculum.stage
         self.painter: subprocess.Popen[bytes] | None = None
@@ -75,7 +81,10 @@ class Trainer:
         while progress.updates_owed >= 1 and len(run.replay) and not self.stop():
             batch = run.replay.sample(self.settings.BATCH_SIZE, run.rng, run.device, run.cache)
             self.logs.note(run.sac.update(batch))
-            progress.updates, progress.updates_owed = progress.updates + 1, progress.updates_owed - 1
+            progress.updates, progress.updates_owed = (
+                progress.updates + 1,
+                progress.updates_owed - 1,
+            )
 
     def validate(self) -> None:
         verdicts, progress = self.curriculum.validate(self.run.sac.actor, self.stop), self.progress
@@ -89,7 +98,9 @@ class Trainer:
         self.log()
         ratio = fmean(verdict.time_ratio for verdict in verdicts.values())
         self.status["validation"] = f"{ratio:.2f} of nearest's time"
-        results = ", ".join(f"{t} {v.time_ratio:.3f} ({v.success:.0%})" for t, v in verdicts.items())
+        results = ", ".join(
+            f"{t} {v.time_ratio:.3f} ({v.success:.0%})" for t, v in verdicts.items()
+        )
         tqdm.write(f"{progress.decisions:,} decisions; time over nearest's (success): {results}")
         if (progress.stage, -ratio) > (progress.best_stage, -progress.best_time_ratio):
             progress.best_stage, progress.best_time_ratio = progress.stage, ratio
@@ -115,7 +126,10 @@ class Trainer:
         }
         self.logs.note(speeds, "run/")
         self.logs.write(progress.decisions)
-        progress.logged_at, self.last_point = progress.decisions, (progress.seconds, progress.updates)
+        progress.logged_at, self.last_point = (
+            progress.decisions,
+            (progress.seconds, progress.updates),
+        )
 
     def save(self) -> None:
         self._tick()
@@ -129,7 +143,9 @@ class Trainer:
     def _assign(self) -> Assignment:
         self.progress.episodes_begun += 1
         gap = self.settings.SAVE_IMG_GAP
-        return self.curriculum.draw(self.run.rng, gap > 0 and self.progress.episodes_begun % gap == 0)
+        return self.curriculum.draw(
+            self.run.rng, gap > 0 and self.progress.episodes_begun % gap == 0
+        )
 
     def _store(self, episode: Episode) -> None:
         self.progress.episodes += 1

@@ -58,7 +58,9 @@ class Stored:
             raise InputError(f"{self.path}: {'; '.join(clashes)}")
 
     def swin(self, network: str, settings: Settings) -> Swin:
-        weights = self.under(f"{network}.swin.") or self.under("actor.swin.")  # a frozen one is shared
+        weights = self.under(f"{network}.swin.") or self.under(
+            "actor.swin."
+        )  # a frozen one is shared
         copies = {name: tensor.clone() for name, tensor in weights.items()}
         return restored_swin(self.content["swin"], copies, is_frozen(settings))
 
@@ -74,7 +76,9 @@ def export(sac: SAC, *names: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
     tensors = {"log_temperatures": sac.log_temperatures}
     for name in names:
         network = getattr(sac, name)
-        tensors |= {f"{name}.{k}": v for k, v in network.state_dict().items() if not k.startswith(SWIN)}
+        tensors |= {
+            f"{name}.{k}": v for k, v in network.state_dict().items() if not k.startswith(SWIN)
+        }
         if name == "actor" or not network.swin.frozen:
             tensors |= {f"{name}.swin.{k}": v for k, v in network.swin.export().items()}
     content = {"settings": sac.settings.model_dump(), "swin": sac.actor.swin.shape()}
@@ -117,7 +121,9 @@ def restored_sac(stored: Stored, settings: Settings, device: torch.device) -> SA
         raise InputError(f"{stored.path}: USE_PRIVILEGED_CRITIC is {privileged} there")
     with stored.blame():
         actor = Actor(settings, stored.swin("actor", settings))
-        critic = Critic(settings, actor.swin if actor.swin.frozen else stored.swin("critic", settings))
+        critic = Critic(
+            settings, actor.swin if actor.swin.frozen else stored.swin("critic", settings)
+        )
         stored.fill("actor", actor)
         stored.fill("critic", critic)
         sac = SAC(actor.to(device), critic.to(device), settings)

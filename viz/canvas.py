@@ -10,6 +10,7 @@ from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.textpath import TextPath
 from matplotlib.ticker import MaxNLocator
@@ -151,18 +152,26 @@ class Canvas:
         free, size = self.playback.free, self.rules.CELL_SIZE
         self.kinds = np.where(free, np.uint8(1), np.uint8(2))
         found = np.argwhere(free)[:, ::-1]
-        centre, (across, down) = (found.min(0) + found.max(0)) / 2, np.ptp(found, axis=0) + 2 * MARGIN_CELLS
+        centre, (across, down) = (
+            (found.min(0) + found.max(0)) / 2,
+            np.ptp(found, axis=0) + 2 * MARGIN_CELLS,
+        )
         across, down = max(across, down), max(down, across / 3)
         width, height = round(MAP_INCHES * dpi), round(MAP_INCHES * dpi * down / across)
         header, footer = round(HEADER_INCHES * dpi), round((FOOTER_INCHES if legend else 0.3) * dpi)
         whole, pitch = header + height + footer, across / width
         self.map_rows, self.metres_across = slice(header, header + height), across * size
         self.columns, self.rows = (
-            np.rint(middle + (np.arange(pixels) + 0.5 - pixels / 2) * pitch).astype(int).clip(-1, cells) + 1
+            np.rint(middle + (np.arange(pixels) + 0.5 - pixels / 2) * pitch)
+            .astype(int)
+            .clip(-1, cells)
+            + 1
             for middle, pixels, cells in zip(centre, (width, height), free.shape[::-1], strict=True)
         )
 
-        self.figure = Figure(((width + 0.01) / dpi, (whole + 0.01) / dpi), dpi, facecolor=style.FREE)
+        self.figure = Figure(
+            ((width + 0.01) / dpi, (whole + 0.01) / dpi), dpi, facecolor=style.FREE
+        )
         self.agg = FigureCanvasAgg(self.figure)
         self.axes = self.figure.add_axes((0, footer / whole, 1, height / whole))
         x, y = (centre - self.playback.trace.start_cell) * size
@@ -174,7 +183,9 @@ class Canvas:
         self.clock = self._text(0.985, top, "", 11, "right")
         metres = MaxNLocator(16, steps=[1, 2, 5, 10]).tick_values(0, self.metres_across)[1]
         low, length = (footer - 0.22 * dpi) / whole, metres / self.metres_across
-        self.figure.add_artist(Line2D([0.015, 0.015 + length], [low, low], color=style.INK, solid_capstyle="butt"))
+        self.figure.add_artist(
+            Line2D([0.015, 0.015 + length], [low, low], color=style.INK, solid_capstyle="butt")
+        )
         self._text(0.015, low + 0.09 * dpi / whole, f"{metres:g} m", 7)
         if legend:
             self._legend()
@@ -182,7 +193,9 @@ class Canvas:
         self.background = self.agg.copy_from_bbox(self.figure.bbox)
 
     def _text(self, x: float, y: float, text: str, size: float, side: str = "left") -> Text:
-        return self.figure.text(x, y, text, size=size, color=style.INK, ha=side, va="center", parse_math=False)
+        return self.figure.text(
+            x, y, text, size=size, color=style.INK, ha=side, va="center", parse_math=False
+        )
 
     def _legend(self) -> None:
         ink = style.INK
@@ -205,7 +218,13 @@ class Canvas:
             "unknown": Patch(color=style.UNKNOWN),
         }
         self.figure.legend(
-            entries.values(), entries, loc="lower right", ncols=4, fontsize=7, frameon=False, columnspacing=1.2
+            entries.values(),
+            entries,
+            loc="lower right",
+            ncols=4,
+            fontsize=7,
+            frameon=False,
+            columnspacing=1.2,
         )
 
 
@@ -214,7 +233,7 @@ def _placed(shape: np.ndarray, position: Floats, heading: float) -> Floats:
     return np.column_stack([points.real, points.imag]) + position
 
 
-def _glyph(text: str) -> object:
+def _glyph(text: str) -> Path:
     """A number's outline, centred and in points: far quicker to draw than text."""
     outline = TextPath((0, 0), text, size=7 if len(text) == 1 else 5.5)
     centre = (outline.vertices.min(0) + outline.vertices.max(0)) / 2

@@ -48,7 +48,9 @@ def draw_points(panels: Panels, x_label: str, path: Path) -> None:
     figure, all_axes = _panels(len(panels), (3.4, 2.7))
     for axes, (title, bands) in zip(all_axes, panels.items(), strict=True):
         for k, (band, marker) in enumerate(zip(bands.values(), cycle("os^Dv"))):
-            axes.errorbar(*band, marker=marker, ms=4, capsize=2, color=style.colour(k), label=str(k))
+            axes.errorbar(
+                *band, marker=marker, ms=4, capsize=2, color=style.colour(k), label=str(k)
+            )
         axes.set(xlabel=x_label, ylabel=title, xticks=band.x)
         axes.ticklabel_format(useOffset=False)
     _save(figure, panels, path)

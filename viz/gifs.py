@@ -43,13 +43,17 @@ def write_gif(frames: Iterable[Bytes], path: Path, seconds: float) -> None:
             changed[0, 0] |= not changed.any()  # a frame cannot be empty
             rows, columns = np.flatnonzero(changed.any(1)), np.flatnonzero(changed.any(0))
             box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-            red, green, blue = (colours[box][changed[box]].view(np.uint8).reshape(-1, 4)[:, :3] >> 2).T
+            red, green, blue = (
+                colours[box][changed[box]].view(np.uint8).reshape(-1, 4)[:, :3] >> 2
+            ).T
             entries = np.full(changed[box].shape, CLEAR, np.uint8)
             entries[changed[box]] = entry_of[red, green, blue]
             image = Image.fromarray(entries)
             image.putpalette(palette.tobytes())
             if previous is None:
-                file.writelines(GifImagePlugin.getheader(image, info={"loop": 0, "optimize": False})[0])
+                file.writelines(
+                    GifImagePlugin.getheader(image, info={"loop": 0, "optimize": False})[0]
+                )
             options = {"duration": round(1000 * seconds), "disposal": 1, "transparency": CLEAR}
             chunks = GifImagePlugin.getdata(image, (int(columns[0]), int(rows[0])), **options)
             file.writelines(chunks)

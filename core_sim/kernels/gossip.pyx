@@ -35,6 +35,7 @@ cdef class Gossip:
         self.heard = self.reports = np.zeros((drones, drones), REPORT)
         self.reports["position"] = self.reports["goal"] = poses[:, :2]
         self.reports["heading"] = self.reports["goal_heading"] = poses[:, 2]
+        self.reports["time"] = -1  # told before the launch, so not a sign of a link
         self.reports["free_cells"] = launch.free_cells
         self.taken = np.zeros((drones, drones), np.int64)  # [i, j]: entries of j's log that i has
         self.group = self.groups = np.arange(drones, dtype=np.int64)

@@ -50,8 +50,8 @@ def layered_image(list grids not None, double scale, int patch, sizes):
 
 
 cdef Window window_on(Grid grid, double scale, int patch, sizes) except *:
-    if not (scale >= 1 and patch >= 1 and 1 <= min(sizes) <= max(sizes) <= 4096):
-        raise ValueError("an image needs a scale and a patch of 1 or more, and 1 to 4096 pixels")
+    if not (1 <= scale <= 10 and 1 <= patch <= 4096 and 1 <= min(sizes) <= max(sizes) <= 4096):
+        raise ValueError("an image needs a scale of 1 to 10, and a patch and sizes of 1 to 4096")
     cdef Box box = grid.known if grid.known.right >= 0 else Box(1, 1, 1, 1)
     cdef int side = crop_side(max(box.right - box.left, box.bottom - box.top) + 1, scale, patch)
     cdef int size = min([fitting for fitting in sizes if fitting >= side], default=max(sizes))

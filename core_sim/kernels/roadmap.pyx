@@ -18,17 +18,18 @@ def connect(Grid grid not None, nodes, paths):
     """
     cdef const double[::1] lengths = paths.lengths(nodes)
     cdef Roadmap roadmap = Roadmap(grid)
-    cdef Py_ssize_t node, k
-    cdef Point[::1] at = located(grid, nodes)
+    cdef Py_ssize_t node, k, last
+    cdef Point[::1] way, at = located(grid, nodes)
     for node in range(at.shape[0]):
         roadmap.add(at[node])
     corners = []
     for node in np.argsort(lengths, kind="stable").tolist():
         if lengths[node] < INFINITY and roadmap.root(node) != roadmap.root(0):
             route = paths.routes(nodes[node:node + 1])[0][0]
-            at = located(grid, route)
-            for k in range(at.shape[0] - 2, 0, -1):
-                roadmap.add(at[k])
+            way = located(grid, route)
+            last = way.shape[0] - 1  # the centre of the node's cell, which few nodes need
+            for k in range(last - sees(grid, way[max(last - 1, 0)], at[node]), 0, -1):
+                roadmap.add(way[k])
                 corners.append(route[k:k + 1])
                 if roadmap.root(node) == roadmap.root(0):
                     break

@@ -6,8 +6,13 @@ from pathlib import Path
 
 from core_sim.errors import InputError, run_command
 from core_sim.maps import download, report
-from core_sim.maps.collection import Collection, collect, collection_path
-from core_sim.maps.collection import previous_collection, save_collection
+from core_sim.maps.collection import (
+    Collection,
+    collect,
+    collection_path,
+    previous_collection,
+    save_collection,
+)
 from core_sim.maps.families import FAMILIES
 from core_sim.maps.generate import generate_all
 from core_sim.maps.images import write_png
@@ -85,10 +90,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     check = commands.add_parser("check", help="say what is usable, repaired, duplicated or refused")
-    check.add_argument("--out", type=Path, default=Path("results/maps"), help="for the CSV and picture")
+    check.add_argument(
+        "--out", type=Path, default=Path("results/maps"), help="for the CSV and picture"
+    )
     build = commands.add_parser("build", help="pool the maps into one collection in MAP_FOLDER")
     for command in (check, build):
-        command.add_argument("maps", nargs="*", type=Path, help="files or folders (default: MAP_FOLDER)")
+        command.add_argument(
+            "maps", nargs="*", type=Path, help="files or folders (default: MAP_FOLDER)"
+        )
 
     generate = commands.add_parser("generate", help="write seeded maps as dataset PNGs")
     generate.add_argument("--family", nargs="+", choices=list(FAMILIES), default=list(FAMILIES))

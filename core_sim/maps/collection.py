@@ -64,15 +64,19 @@ def collect(
         return collection, {}
     examples = [copies[0].map for copies in by_layout.values() if copies[0].map]
     groups: dict[int, list[Reading]] = defaultdict(list)
-    for group, copies in zip(near_copies(examples, settings.SAME_LAYOUT_SHARE), by_layout.values(), strict=True):
+    for group, copies in zip(
+        near_copies(examples, settings.SAME_LAYOUT_SHARE), by_layout.values(), strict=True
+    ):
         groups[group] += copies
-    placements = {}
+    placements: dict[Path, Placement] = {}
     for members in groups.values():
         placements |= _place(members, collection, settings)
     return collection, placements
 
 
-def _place(members: list[Reading], collection: Collection, settings: Settings) -> dict[Path, Placement]:
+def _place(
+    members: list[Reading], collection: Collection, settings: Settings
+) -> dict[Path, Placement]:
     known = collection.split_of_layout
     pinned = [m for p in settings.TEST_FOLDERS for m in members if lies_in(m.path, [p])]
     earlier = {known[m.layout]: m for m in reversed(members) if m.layout in known}

@@ -22,8 +22,18 @@ class Dataset(NamedTuple):
 
 DATASETS = (
     Dataset("maps_ARiADNE", "ARiADNE", "8d726ad05e6b", "DungeonMaps"),
-    Dataset("maps_large-scale-DRL-exploration", "large-scale-DRL-exploration", "8aabb0d4cc4f", "DungeonMaps"),
-    Dataset("maps_IR2-Multi-Robot-RL-Exploration", "IR2-Multi-Robot-RL-Exploration", "e53a6fc2c384", "DungeonMaps"),
+    Dataset(
+        "maps_large-scale-DRL-exploration",
+        "large-scale-DRL-exploration",
+        "8aabb0d4cc4f",
+        "DungeonMaps",
+    ),
+    Dataset(
+        "maps_IR2-Multi-Robot-RL-Exploration",
+        "IR2-Multi-Robot-RL-Exploration",
+        "e53a6fc2c384",
+        "DungeonMaps",
+    ),
     Dataset("maps_medium_MARVEL", "MARVEL", "1e2e17d0802a", "maps_medium"),
     Dataset("maps_test_MARVEL", "MARVEL", "1e2e17d0802a", "maps_test"),
     Dataset("maps_train_DARE", "DARE", "9a1c3c984747", "maps_train"),

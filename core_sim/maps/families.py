@@ -11,7 +11,7 @@ from core_sim.arrays import Bools
 def rooms(rng: Generator, height: int, width: int) -> Bools:
     """Overlapping rooms, each joined to the nearest earlier one by a corridor, with some loops."""
     free = np.zeros((height, width), bool)
-    sizes = rng.integers(18, 50, (max(height * width // 2600, 3), 2))
+    sizes = rng.integers(18, 50, (max(height * width // 2600, 6), 2))
     corners = rng.integers(0, (height, width) - sizes)
     centres = corners + sizes // 2
     for k, ((top, left), (rows, columns)) in enumerate(zip(corners, sizes, strict=True)):
@@ -62,7 +62,8 @@ def warehouse(rng: Generator, height: int, width: int) -> Bools:
 def office(rng: Generator, height: int, width: int) -> Bools:
     """Walls one cell thick and doors of three or four, with corridors between the wings."""
     free = np.ones((height, width), bool)
-    _partition(rng, free, largest=int(rng.integers(30, 50)), doors=(doors := []))
+    doors: list[Bools] = []
+    _partition(rng, free, int(rng.integers(30, 50)), doors)
     for door in doors:
         door[:] = True
     return free

@@ -26,7 +26,9 @@ def generate(family: str, tier: str, seed: int | str, cell_size: float) -> Map:
         side, stretch = np.exp(rng.uniform(*np.log(SIDES))), rng.uniform(0.8, 1.25)
         free = np.pad(FAMILIES[family](rng, int(side * stretch), int(side / stretch)), BORDER)
         row, column = divmod(int(rng.choice(np.flatnonzero(free))), free.shape[1])
-        reachable = Paths(Grid(np.where(free, FREE, OCCUPIED).astype("u1")), (column, row)).reached()
+        reachable = Paths(
+            Grid(np.where(free, FREE, OCCUPIED).astype("u1")), (column, row)
+        ).reached()
         roomy = free[row - 2 : row + 3, column - 2 : column + 3].all()
         if roomy and reachable.sum() > 0.9 * free.sum():
             site = Map.of(name, reachable, (column, row))

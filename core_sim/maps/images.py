@@ -9,7 +9,7 @@ from core_sim.arrays import Bools, Bytes
 from core_sim.errors import InputError
 from core_sim.files import replacing
 from core_sim.kernels.grid import MAX_SIDE
-from core_sim.maps.map import Map
+from core_sim.maps.map import Map, cropped
 
 PIXELS_PER_CELL = 2
 MAX_PIXELS = PIXELS_PER_CELL * MAX_SIDE  # a side
@@ -54,22 +54,23 @@ def _flattened(image: Image.Image) -> Image.Image:
 
 
 def read_pixels(path: Path) -> tuple[Bools, Bools, bool]:
-    """An image's free pixels and its marker's cells; and whether it has the datasets' palette."""
+    """An image's free pixels and its marker's cells; and whether it is just like a dataset's."""
     image = open_image(path)
     grey = np.asarray(image if image.mode == "L" else image.convert("L"))
     if _is_mostly(grey, (0, ROS_UNKNOWN_GREY, ROS_FREE_GREY)) and ROS_UNKNOWN_GREY in grey:
         raise InputError(f"{path}: a ROS map, whose grey means unknown: give its YAML file")
     free = grey > LIGHT
-    is_dataset = 2 * np.count_nonzero(grey == WALL_GREY) > free.size - np.count_nonzero(free)
+    is_dataset = 2 * np.count_nonzero(grey == WALL_GREY) >= free.size - np.count_nonzero(free)
     if is_dataset:  # in a drawing, these greys are dark walls
         free |= (grey >= GOAL_GREYS[0]) & (grey <= GOAL_GREYS[1])
 
-    yellow = _yellow(image, grey)
-    if is_dataset:
-        return free, ~whole_cells(~(yellow | (grey == MARKER_GREY)), outside=True), True
-    # A smoothed line has stray pixels of any grey, so in a drawing only a patch is a marker.
-    patches = whole_cells(whole_cells(grey == MARKER_GREY)).repeat(2, 0).repeat(2, 1)
+    yellow, marked = _yellow(image), grey == MARKER_GREY
+    marker = ~whole_cells(~(yellow | marked), outside=True)
+    if is_dataset and marker.any() and cropped(marker).mean() > 0.5:
+        return free, marker, True
+    # Smoothing and JPEG leave stray pixels of any grey, so elsewhere only a patch is a marker.
     marker = whole_cells(yellow)
+    patches = whole_cells(whole_cells(marked)).repeat(2, 0).repeat(2, 1)
     return free, marker if marker.any() else patches[: len(marker), : marker.shape[1]], False
 
 
@@ -77,12 +78,11 @@ def _is_mostly(grey: Bytes, values: tuple[int, ...]) -> bool:
     return bool(np.isin(grey[::7, ::7], values).mean() > 0.99)
 
 
-def _yellow(image: Image.Image, grey: Bytes) -> Bools:
-    yellow = np.zeros(grey.shape, bool)
-    if image.mode == "RGB":
-        red, blue = np.asarray(image.getchannel("R")), np.asarray(image.getchannel("B"))
-        yellow = (grey > LIGHT + 30) & (red > 230) & (blue < 60)
-    return yellow
+def _yellow(image: Image.Image) -> Bools:
+    if image.mode == "L":
+        return np.zeros(image.size[::-1], bool)
+    red, green, blue = (np.asarray(band) for band in image.split())
+    return (red > 230) & (green > 190) & (blue < 60)
 
 
 def whole_cells(pixels: Bools, outside: bool = False) -> Bools:
@@ -99,7 +99,9 @@ def write_png(site: Map, path: Path) -> None:
     grey = np.where(site.free, np.uint8(FREE_GREY), np.uint8(WALL_GREY))
     column, row = site.start
     for reach in (3, 2, 1, 0):  # the largest square that fits, so that its centroid is the start
-        patch = grey[max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1]
+        patch = grey[
+            max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1
+        ]
         if np.count_nonzero(patch == FREE_GREY) == (2 * reach + 1) ** 2:
             patch[:] = MARKER_GREY
             break

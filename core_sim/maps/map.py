@@ -39,7 +39,9 @@ class Map:
         reachable = cropped(Paths(Grid(_cells(free)), start).reached())
         count = np.count_nonzero(reachable)
         start = int(column), int(row)
-        return cls(name, (height, width), pack(free), start, int(count), 1 - count / reachable.size, path)
+        return cls(
+            name, (height, width), pack(free), start, int(count), 1 - count / reachable.size, path
+        )
 
     @property
     def free(self) -> Bools:

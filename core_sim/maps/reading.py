@@ -114,7 +114,9 @@ def _files_under(root: Path) -> list[Path]:
             if not name.startswith(".") and Path(folder, name).resolve() not in seen
         )
         paths = [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
-        files += [path for path in paths if path.suffix.lower() in {*images.SUFFIXES, *ros.SUFFIXES}]
+        files += [
+            path for path in paths if path.suffix.lower() in {*images.SUFFIXES, *ros.SUFFIXES}
+        ]
     described = {_image_of(path) for path in files if path.suffix.lower() in ros.SUFFIXES}
     return [path for path in files if not (described and path.resolve() in described)]
 

@@ -85,7 +85,9 @@ def write_rows(rows: Sequence[Row], path: Path) -> None:
 def draw_tiers(maps_by_tier: Mapping[str, Sequence[Map]], cell_size: float, path: Path) -> None:
     """A row of sample maps for each tier, all to one scale."""
     samples = {tier: some_of(maps, TILES_ACROSS) for tier, maps in maps_by_tier.items()}
-    largest = max((max(cropped(m.free).shape) for maps in samples.values() for m in maps), default=1)
+    largest = max(
+        (max(cropped(m.free).shape) for maps in samples.values() for m in maps), default=1
+    )
     sheet = Image.new("L", (TILE * TILES_ACROSS, (TILE + CAPTION) * len(samples)), "white")
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(18)
     for row, (tier, maps) in enumerate(samples.items()):
@@ -95,7 +97,9 @@ def draw_tiers(maps_by_tier: Mapping[str, Sequence[Map]], cell_size: float, path
             caption += f", median free area {area:,.0f} square metres"
         pen.text((6, top + 5), caption, fill="black", font=font)
         for column, site in enumerate(maps):
-            tile = Image.fromarray(np.where(np.pad(cropped(site.free), 2), 225, 60).astype(np.uint8))
+            tile = Image.fromarray(
+                np.where(np.pad(cropped(site.free), 2), 225, 60).astype(np.uint8)
+            )
             width, height = (max(side * (TILE - 12) // (largest + 4), 1) for side in tile.size)
             tile = tile.resize((width, height), Image.Resampling.BOX)
             sheet.paste(tile, (column * TILE + 6, top + CAPTION))

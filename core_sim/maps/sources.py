@@ -67,7 +67,9 @@ def some_of(maps: Sequence[Map], most: int | None) -> list[Map]:
     return [maps[k] for k in sorted(np.random.default_rng(0).permutation(len(maps))[:most])]
 
 
-def _resolve(sources: Sequence[str], settings: Settings) -> tuple[list[tuple[str, str]], list[Reading]]:
+def _resolve(
+    sources: Sequence[str], settings: Settings
+) -> tuple[list[tuple[str, str]], list[Reading]]:
     splits, paths = [], []
     for source in sources:
         group, _, split = source.partition("/")
@@ -76,7 +78,9 @@ def _resolve(sources: Sequence[str], settings: Settings) -> tuple[list[tuple[str
         else:
             paths.append(Path(source))
     readings = read_all(map_files(paths), settings)
-    notes = [f"{reading.path}: {note}" for reading in readings if reading.map for note in reading.notes]
+    notes = [
+        f"{reading.path}: {note}" for reading in readings if reading.map for note in reading.notes
+    ]
     # Skipping a map would change an average without anyone knowing.
     if refused := [reading for reading in readings if not reading.map]:
         more = f" (and {len(refused) - 1} more files)" if len(refused) > 1 else ""
@@ -92,7 +96,9 @@ def _split(group: str, split: str, settings: Settings, quiet: bool = False) -> l
     tiers, path = [group] if group in TIERS else TIERS, collection_path(settings)
     if group == "all" or group in TIERS:
         if path.exists():
-            maps = [m for m in load_collection(path).split(split) if m.tier(settings.CELL_SIZE) in tiers]
+            maps = [
+                m for m in load_collection(path).split(split) if m.tier(settings.CELL_SIZE) in tiers
+            ]
             if not (maps or quiet):
                 raise InputError(f"{group}/{split}: {path} has no such maps")
             return maps

@@ -57,7 +57,7 @@ class Actor(nn.Module):
         self.heading = mlp(2 * width, settings.MLP_HIDDEN_DIM, 2)
         with torch.no_grad():
             for parameter in self.heading[-1].parameters():
-                parameter *= 0.01
+                parameter.mul_(0.01)
 
     @property
     def swin(self) -> Swin:
@@ -84,5 +84,7 @@ class Actor(nn.Module):
             log_probabilities=log_probabilities.masked_fill(padding, 0),
             mean=mean,
             log_std=low + (high - low) * (spread + offset).sigmoid(),
-            reference=scene.best_headings if reference == "best_gain" else torch.full_like(mean, 180),
+            reference=scene.best_headings
+            if reference == "best_gain"
+            else torch.full_like(mean, 180),
         )

@@ -65,14 +65,18 @@ class Context(nn.Module):
         width = settings.EMBEDDING_DIM
         self.summary = Summary(settings)
         if settings.USE_PRIVILEGED_CRITIC:
-            self.embed_teammates = mlp(2 * width + TEAMMATE_FEATURES, settings.MLP_HIDDEN_DIM, width)
+            self.embed_teammates = mlp(
+                2 * width + TEAMMATE_FEATURES, settings.MLP_HIDDEN_DIM, width
+            )
             self.attention = Attention(width, settings.GAT_HEADS)
 
     def forward(self, nodes: Tensor, scene: Scene) -> Tensor:
         summary, team = self.summary(nodes, scene), scene.teammates
         if team is None:
             return summary
-        pairs = self.embed_teammates(torch.cat([select(nodes, team.nodes).flatten(2), team.features], 2))
+        pairs = self.embed_teammates(
+            torch.cat([select(nodes, team.nodes).flatten(2), team.features], 2)
+        )
         # The drone is among its own keys, so that one flying alone has something to attend to.
         allowed = nn.functional.pad(team.mask, (1, 0), value=True)
         return self.attention(summary, blocking(allowed[:, None]), torch.cat([summary, pairs], 1))
@@ -99,6 +103,8 @@ def _heading_features(scene: Scene, headings: Tensor) -> Tensor:
     turn = ((headings - present[:, None] + 180) % 360 - 180).abs() / 180
     sectors = scene.gains_by_heading.shape[2]
     place = headings[..., None] * sectors / 360
-    below, above = (scene.gains_by_heading.gather(2, (place.floor().long() + k) % sectors) for k in (0, 1))
+    below, above = (
+        scene.gains_by_heading.gather(2, (place.floor().long() + k) % sectors) for k in (0, 1)
+    )
     gain = torch.lerp(below, above, place - place.floor()).squeeze(2)
     return torch.stack([stray.cos(), stray.sin(), turn, gain], 2)

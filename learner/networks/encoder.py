@@ -8,8 +8,15 @@ from torch.nn import functional as F
 
 from core_sim.observation import NODE_FEATURES, TRAVEL_FEATURES
 from core_sim.settings import NetworkSettings
-from learner.networks.layers import Attention, GraphAttention, GraphConvolutions, Pooling
-from learner.networks.layers import blocking, mlp, select
+from learner.networks.layers import (
+    Attention,
+    GraphAttention,
+    GraphConvolutions,
+    Pooling,
+    blocking,
+    mlp,
+    select,
+)
 from learner.networks.swin import Swin
 from learner.scenes import Scene
 
@@ -25,7 +32,9 @@ class Encoder(nn.Module):
         super().__init__()
         width, hidden, heads = settings.EMBEDDING_DIM, settings.MLP_HIDDEN_DIM, settings.GAT_HEADS
         self.uses_travel = settings.USE_TRAVEL_FEATURES
-        self.embed_nodes = mlp(node_features - TRAVEL_FEATURES * (not self.uses_travel), hidden, width)
+        self.embed_nodes = mlp(
+            node_features - TRAVEL_FEATURES * (not self.uses_travel), hidden, width
+        )
         self.embed_state = mlp(state_features, hidden, width)
         self.gat = nn.ModuleList(
             GraphAttention(width, heads, hidden) for _ in range(settings.GAT_LAYERS)
@@ -51,7 +60,9 @@ class Encoder(nn.Module):
                 parts.append(F.pad(self.norm(nodes).float(), (0, 0, 0, padded - n)))
         return torch.cat(parts).index_select(0, torch.cat([rows for rows, _ in groups]).argsort())
 
-    def _read_graph(self, features: Tensor, edges: Tensor, current: Tensor, state: Tensor) -> Tensor:
+    def _read_graph(
+        self, features: Tensor, edges: Tensor, current: Tensor, state: Tensor
+    ) -> Tensor:
         embedded = self.embed_nodes(features if self.uses_travel else _without_travel(features))
         samples = torch.arange(len(embedded), device=embedded.device)
         embedded = embedded.index_put((samples, current), state, accumulate=True)
@@ -68,7 +79,9 @@ def _by_size(node_mask: Tensor) -> list[tuple[Tensor, int]]:
 
 
 def _without_travel(features: Tensor) -> Tensor:
-    return torch.cat([features[..., :NODE_FEATURES], features[..., NODE_FEATURES + TRAVEL_FEATURES :]], 2)
+    return torch.cat(
+        [features[..., :NODE_FEATURES], features[..., NODE_FEATURES + TRAVEL_FEATURES :]], 2
+    )
 
 
 class Tokens(NamedTuple):
@@ -101,7 +114,9 @@ class MapAttention(nn.Module):
     def read(self, scene: Scene) -> Tokens:
         places, real = self._places(scene)
         raw = self.swin.tokens(scene.images, *real.shape) if scene.tokens is None else scene.tokens
-        return Tokens(self.project(raw[:, : real.shape[1]]) + self.embed_places(places), places, real)
+        return Tokens(
+            self.project(raw[:, : real.shape[1]]) + self.embed_places(places), places, real
+        )
 
     def _places(self, scene: Scene) -> tuple[Tensor, Tensor]:
         """(batch, tokens, 3) each token's centre x, y and side; and which tokens are real."""

@@ -6,7 +6,9 @@ from torch.nn import functional as F
 
 
 def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, outputs))
+    return nn.Sequential(
+        nn.Linear(inputs, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, outputs)
+    )
 
 
 def select(nodes: Tensor, index: Tensor) -> Tensor:
@@ -49,7 +51,9 @@ class Pooling(Attention):
 
     def forward(self, queries: Tensor, bias: Tensor, memory: Tensor | None = None) -> Tensor:
         assert memory is not None
-        key, value = (layer.weight.unflatten(0, (self.heads, -1)) for layer in (self.key, self.value))
+        key, value = (
+            layer.weight.unflatten(0, (self.heads, -1)) for layer in (self.key, self.value)
+        )
         query = self.query(self.norm(queries[:, 0])).unflatten(1, (self.heads, -1))
         probes = torch.einsum("bhd,hdw->bhw", query, key) / query.shape[2] ** 0.5
         pooled = (probes @ memory.mT + bias[:, 0]).softmax(2) @ memory

@@ -108,7 +108,12 @@ def new_swin(settings: NetworkSettings) -> Swin:
 
 def restored_swin(config: Mapping[str, Any], weights: dict[str, Tensor], frozen: bool) -> Swin:
     """The inverse of `Swin.export`. It needs no network."""
-    model = _loaded("the file", None, config=SwinConfig(**{name: config[name] for name in SHAPE}), state_dict=weights)
+    model = _loaded(
+        "the file",
+        None,
+        config=SwinConfig(**{name: config[name] for name in SHAPE}),
+        state_dict=weights,
+    )
     return Swin(model, frozen)
 
 

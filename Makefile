@@ -1,0 +1,43 @@
+# Works in the active conda or virtual environment; with none, it makes .venv.
+# A torch that is already installed is kept as it is.
+
+ACTIVE := $(or $(VIRTUAL_ENV),$(CONDA_PREFIX))
+PREFIX := $(or $(ACTIVE),$(CURDIR)/.venv)
+PYTHON := "$(PREFIX)/bin/python"
+DEMO := --set GENERATED_MAPS=40,2,4 --set SAVE_IMG_GAP=0
+
+.PHONY: setup demo test lint sanitize
+
+setup:
+	@test -x $(PYTHON) || python3 -m venv "$(PREFIX)"
+	@$(PYTHON) -m pip list --format=freeze 2> /dev/null | grep -i '^torch==' > .torch-pin || true
+	$(PYTHON) -m pip install --quiet --constraint .torch-pin -r requires.txt -r requires-dev.txt
+	$(PYTHON) setup.py --quiet build_ext --inplace
+
+demo: setup
+	$(PYTHON) -m learner.train --profile compact --maps rooms/train --minutes 2 --out demo $(DEMO) \
+		--set NUM_META_AGENT=0 --set CURRICULUM=False --set BATCH_SIZE=48
+	cp "$$(ls -d demo/checkpoint/*/ | tail -n 1)policy.safetensors" demo/two-minutes.safetensors
+	$(PYTHON) -m learner.evaluate --maps rooms/test --seeds 2 --out demo/results $(DEMO) \
+		--policy nearest random utility coordinated demo/two-minutes.safetensors pretrained
+	$(PYTHON) -m learner.evaluate --maps rooms/test --limit 1 --out demo/episode $(DEMO) \
+		--policy pretrained --gifs > /dev/null
+	@echo "GIF: $$(ls demo/episode/gifs/global/*.gif)"
+
+test: setup
+	$(PYTHON) -m pytest
+
+lint: setup
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m mypy
+
+# The simulator's tests on kernels built with gcc's AddressSanitizer, in a copy of the tree.
+sanitize: setup
+	rm -rf build/sanitized && mkdir -p build/sanitized
+	cp -r core_sim learner viz tests *.py *.txt *.md pyproject.toml build/sanitized
+	cd build/sanitized && CFLAGS=-fsanitize=address LDFLAGS=-fsanitize=address \
+		$(PYTHON) setup.py --quiet build_ext --inplace --force
+	cd build/sanitized && PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+		$(PYTHON) -m pytest tests/kernels tests/simulator --ignore tests/simulator/test_aec.py

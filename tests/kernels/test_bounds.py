@@ -1,0 +1,79 @@
+"""No argument may send a kernel outside its arrays."""
+
+import numpy as np
+import pytest
+
+from core_sim.kernels.belief import Belief
+from core_sim.kernels.flight import Flight
+from core_sim.kernels.grid import FREE, Grid
+from core_sim.kernels.hinterland import hinterland
+from core_sim.kernels.image import belief_image
+from core_sim.kernels.paths import Paths
+from core_sim.kernels.radio import SignalRadio
+from core_sim.kernels.roadmap import connect, shortest_paths
+from core_sim.kernels.sensor import sensor_for
+from core_sim.kernels.sight import edges, in_sight, thin_out
+from core_sim.launch import launch
+from tests.helpers import corridor
+
+CELLS = np.full((6, 8), FREE, np.uint8)
+GRID, BELIEF, OTHER = Grid(CELLS), Belief(CELLS), Belief(CELLS.T)
+SENSOR, HERE = sensor_for(GRID, 25), np.zeros((1, 2))
+
+TAKE_A_POSITION = [
+    lambda at: SENSOR.scan(GRID, BELIEF, *at[0], 0, 360),
+    lambda at: SENSOR.unknown_by_sector(BELIEF, at),
+    lambda at: edges(GRID, at),
+    lambda at: in_sight(GRID, HERE, at, 9),
+    lambda at: thin_out(GRID, at, 1),
+    lambda at: Paths(GRID, at[0]),
+    lambda at: Paths(GRID, HERE[0], at[0]),
+    lambda at: Paths(GRID, HERE[0]).lengths(at),
+    lambda at: Paths(GRID, HERE[0]).routes(at),
+    lambda at: connect(GRID, at, Paths(GRID, HERE[0])),
+    lambda at: SignalRadio(1, 50, 0, 0).reaches(GRID, HERE[0], at[0]),
+]
+
+
+@pytest.mark.parametrize("position", [(-0.6, 0), (7.5, 0), (0, 6), (1e30, 0), (np.nan, 0)])
+@pytest.mark.parametrize("call", TAKE_A_POSITION)
+def test_a_position_off_the_grid_is_refused(call, position):
+    with pytest.raises(ValueError, match="not on the grid"):
+        call(np.array([position], float))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: Grid(np.zeros((0, 3), np.uint8)),
+        lambda: Grid(np.zeros((3, 3), np.uint8)),
+        lambda: Grid(np.full((1, 5000), FREE)),
+        lambda: Grid(CELLS, cell_size=0),
+        lambda: GRID.array.fill(0),
+        lambda: BELIEF.update(CELLS.T),
+        lambda: BELIEF.cluster_cells(0),
+        lambda: sensor_for(GRID, 1e4),
+        lambda: SENSOR.scan(GRID, OTHER, 0, 0, 0, 360),
+        lambda: SENSOR.scan(GRID, BELIEF, 0, 0, np.inf, 360),
+        lambda: SENSOR.scan(GRID, BELIEF, 0, 0, 0, 9000),
+        lambda: SENSOR.unknown_by_sector(OTHER, HERE),
+        lambda: edges(GRID, np.zeros((4, 1))),
+        lambda: shortest_paths(HERE, np.ones((2, 2), bool), np.array([0])),
+        lambda: shortest_paths(HERE, np.ones((1, 1), bool), np.array([1])),
+        lambda: belief_image(BELIEF, 0.1, 4, (8,)),
+        lambda: belief_image(BELIEF, 1e300, 4, (8,)),
+        lambda: hinterland(GRID, OTHER, [], 5),
+        lambda: hinterland(GRID, BELIEF, [(BELIEF, [3])], 5),
+        lambda: Flight(np.zeros((0, 2)), 0, 0, 0, 1, 1),
+        lambda: Flight(HERE, 0, 0, np.nan, 1, 1),
+    ],
+)
+def test_a_bad_shape_or_number_is_refused(call):
+    with pytest.raises((ValueError, IndexError)):
+        call()
+
+
+@pytest.mark.parametrize("drone", [-1, 2])
+def test_the_world_refuses_a_drone_that_it_lacks(settings, drone):
+    with pytest.raises(IndexError):
+        launch(corridor(), settings, 2, 0).fly(drone, Flight(HERE, 0, 0, 0, 1, 1), HERE[0])

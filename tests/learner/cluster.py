@@ -1,0 +1,54 @@
+"""Trains on a head node here and a second node behind the `far` link; writes nodes.json."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from unittest.mock import patch
+
+from learner.crews import RayCrew
+from learner.train import main
+
+# `ray start`, less the dashboard's process, which would ask for cloud metadata.
+RAY = """
+from unittest.mock import patch
+from ray.scripts.scripts import main
+with patch("ray._private.node.Node.start_api_server"):
+    main()
+"""
+
+
+def start_node(*options, enter=()):
+    bare = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    small = ["--num-cpus=1", "--object-store-memory=100000000", "--disable-usage-stats"]
+    subprocess.run(
+        [*enter, sys.executable, "-c", RAY, "start", *small, *options], env=bare, check=True
+    )
+
+
+if __name__ == "__main__":
+    other = subprocess.Popen(["unshare", "-n", "sleep", "600"])
+    while Path(f"/proc/{other.pid}/ns/net").readlink() == Path("/proc/self/ns/net").readlink():
+        time.sleep(0.01)
+    enter = ["nsenter", "-n", "-t", str(other.pid)]
+    subprocess.run(["ip", "link", "set", "far", "netns", str(other.pid)], check=True)
+    for step in ("link set lo up", "address add 198.18.0.2/24 dev far", "link set far up"):
+        subprocess.run([*enter, "ip", *step.split()], check=True)
+    start_node("--head", "--node-ip-address=198.18.0.1", "--include-dashboard=false")
+    start_node("--address=198.18.0.1:6379", "--node-ip-address=198.18.0.2", enter=enter)
+
+    decisions, send = Counter(), RayCrew.send
+
+    def counting(crew, collector, actions, assignments):
+        if actions:
+            ask = crew.collectors[collector].__ray_call__
+            where = ask.remote(lambda _: sys.modules["ray"].util.get_node_ip_address())
+            decisions[crew.ray.get(where)] += len(actions)
+        send(crew, collector, actions, assignments)
+
+    with patch.object(RayCrew, "send", counting):
+        main(sys.argv[1:])
+    Path("nodes.json").write_text(json.dumps(decisions))

@@ -1,0 +1,41 @@
+import pytest
+import torch
+
+from core_sim.maps.images import write_png
+from learner.collector import Assignment, Rollout
+from learner.samples import Table
+from tests.helpers import corridor, easy_map, sensible
+
+torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def played(site, settings, seed=0):
+    rollout = Rollout(Assignment(site, "easy", settings, seed))
+    while not rollout.env.done:
+        rollout.observe()
+        rollout.step(sensible(rollout.env))
+    return rollout.finish().transitions
+
+
+@pytest.fixture(scope="session")
+def varied(settings):
+    return settings.replace(MAP_IMAGE_SIZES=(24, 64, 88), COMM_RANGE=10, SENSOR_RANGE=4)
+
+
+@pytest.fixture(scope="session")
+def table(varied):
+    """Decisions with graphs, teams and images of many sizes."""
+    episodes = [(corridor(60), 1), (corridor(100, 30), 2), (easy_map("maze"), 5)]
+    return Table.joined([played(site, varied.replace(DRONES=drones)) for site, drones in episodes])
+
+
+@pytest.fixture
+def maps(tmp_path):
+    for k in range(3):
+        write_png(corridor(90 + 10 * k, 20), tmp_path / "maps" / f"{k}.png")
+    return tmp_path / "maps"

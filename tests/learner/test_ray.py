@@ -1,0 +1,115 @@
+"""Real Ray, always inside a network namespace of its own, from which nothing can get out."""
+
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from learner.train import main
+from tests.helpers import ENVIRONMENT, command
+from tests.learner.test_training import arguments, only_run, progress, tensorboard, wait_for
+
+# A link that leads nowhere, so that Ray has an outside address that it could wrongly take.
+NETWORK = """
+ip link set lo up
+ip link add near type veth peer name far
+ip address add 198.18.0.1/24 dev near
+ip link set near up
+ip route add default dev near
+"""
+
+
+def isolated(*line, prepare=NETWORK):
+    return ["unshare", "-rnm", "sh", "-ec", f'{prepare}\nexec "$@"', "sh", *map(str, line)]
+
+
+pytestmark = pytest.mark.skipif(
+    not all(map(shutil.which, ("unshare", "ip", "strace")))
+    or subprocess.run(isolated("true"), capture_output=True).returncode != 0,
+    reason="needs unshare with user namespaces, ip and strace",
+)
+
+
+def test_training_goes_on_when_a_collector_dies(maps, tmp_path):
+    line = command("learner.train", *arguments(maps, tmp_path, NUM_META_AGENT=1, SAVE_GAP=0.2))
+    with subprocess.Popen(isolated(*line), env=ENVIRONMENT) as process:
+        try:
+            wait_for(lambda: any(tmp_path.glob("checkpoint/*/best.safetensors")), process)
+            folder, children = only_run(tmp_path), psutil.Process(process.pid).children(True)
+            (collector,) = (c for c in children if "ray::Collector" in " ".join(c.cmdline()))
+            collector.kill()
+            time.sleep(1)
+            before = progress(folder)
+            wait_for(lambda: progress(folder)["episodes"] > before["episodes"] + 10, process)
+        finally:
+            process.send_signal(signal.SIGTERM)
+    assert process.returncode == 0
+    assert progress(folder)["updates"] > before["updates"]
+    assert max(tensorboard(folder)["run/collectors_replaced"].values()) == 1
+    assert not psutil.wait_procs(children, timeout=20)[1], "Ray must not outlive the run"
+
+
+def test_a_run_touches_nothing_but_loopback(maps, tmp_path):
+    options = arguments(maps, tmp_path, "--decisions=150", NUM_META_AGENT=2, SWANLAB_MODE="offline")
+    calls = "trace=bind,connect,sendto,sendmsg,sendmmsg"
+    strace = ["strace", "-f", "--seccomp-bpf", "-e", calls, "-o", tmp_path / "calls"]
+    subprocess.run(
+        isolated(*strace, *command("learner.train", *options)), env=ENVIRONMENT, check=True
+    )
+    text = (tmp_path / "calls").read_text()
+    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', text))
+    assert addresses
+    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+def test_two_nodes_that_lack_our_code_both_collect(maps, tmp_path):
+    """The nodes' processes end with the namespace of process ids that they live in."""
+    line = [
+        "unshare",
+        "-pf",
+        "--mount-proc",
+        "--kill-child",
+        sys.executable,
+        "-m",
+        "tests.learner.cluster",
+    ]
+    options = arguments(
+        maps, tmp_path, "--decisions=600", NUM_META_AGENT=2, RAY_ADDRESS="198.18.0.1:6379"
+    )
+    subprocess.run(
+        isolated(*line, *options), env=ENVIRONMENT, cwd=tmp_path, check=True, timeout=300
+    )
+    decisions_by_node = json.loads((tmp_path / "nodes.json").read_text())
+    assert decisions_by_node.keys() == {"198.18.0.1", "198.18.0.2"}
+    assert min(decisions_by_node.values()) > 0
+    assert progress(only_run(tmp_path))["updates"] > 0
+
+
+def test_a_full_disk_leaves_a_run_that_resumes(maps, tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    train = command("learner.train", *arguments(maps, disk, SAVE_GAP=0.05, SWANLAB_MODE="offline"))
+    script = """
+        "$@" & until [ -e disk/checkpoint/*/best.safetensors ]; do sleep 0.1; done
+        cat /dev/zero > disk/ballast 2> /dev/null; wait $! 2> /dev/null; echo $? > status
+        rm disk/ballast; cp -r disk copy
+    """
+    line = isolated(
+        "sh", "-c", script, "sh", *train, prepare="mount -t tmpfs -o size=30m none disk"
+    )
+    result = subprocess.run(
+        line, env=ENVIRONMENT, cwd=tmp_path, capture_output=True, text=True, timeout=200
+    )
+    assert (tmp_path / "status").read_text() == "1\n"
+    assert re.match("error: .*No space left", result.stderr.splitlines()[-1]), result.stderr
+    folder = only_run(tmp_path / "copy")
+    saved = progress(folder)["decisions"]
+    main(["--resume", str(folder), f"--decisions={saved + 60}", "--set=SWANLAB_MODE=disabled"])
+    assert (
+        list(tensorboard(folder)["run/episodes"])[-1] == progress(folder)["decisions"] > saved > 0
+    )

@@ -1,0 +1,263 @@
+import json
+import signal
+import subprocess
+import time
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from safetensors.torch import load_file, save_file
+from swanlab.proto.swanlab.record.v1.record_pb2 import Record
+from swanlab.sdk.internal.core_python.store import DataStoreReader
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from core_sim.errors import InputError
+from core_sim.files import header
+from core_sim.maps.generate import generate
+from core_sim.maps.map import TIERS
+from core_sim.settings import load_settings
+from learner.curriculum import Curriculum, Verdict
+from learner.networks.swin import new_swin
+from learner.run import read_state, resume
+from learner.scenes import actor_scene
+from learner.train import main
+from learner.weights import load_actor, new_sac, read_weights, save_weights
+from tests.helpers import ENVIRONMENT, assert_one_line, command, run, sets
+
+CPU = torch.device("cpu")
+QUICK = {
+    "NUM_META_AGENT": 0,
+    "PARALLEL_EPISODES": 3,
+    "WARMUP_DECISIONS": 20,
+    "BATCH_SIZE": 8,
+    "SAMPLES_PER_DECISION": 0.5,
+    "REPLAY_SIZE": 150,
+    "LOG_GAP": 30,
+    "VALIDATION_GAP": 100,
+    "SWANLAB_MODE": "disabled",
+}
+
+
+def arguments(maps, out, *more, **changes):
+    usual = ["--profile=compact", f"--maps={maps}", f"--out={out}"]
+    return [*usual, *map(str, more), *sets(**QUICK | changes)]
+
+
+def train(maps, out, *more, decisions=150, **changes):
+    main(arguments(maps, out, "--decisions", decisions, *more, **changes))
+    return only_run(out)
+
+
+def only_run(out):
+    (folder,) = (out / "train").glob("2*")
+    return folder
+
+
+def weights_of(folder, name="policy"):
+    return folder.parent.parent / "checkpoint" / folder.name / f"{name}.safetensors"
+
+
+def progress(folder):
+    return read_state(folder).content["progress"]
+
+
+def tensorboard(folder):
+    events = EventAccumulator(str(folder / "tensorboard")).Reload()
+    return {tag: {e.step: e.value for e in events.Scalars(tag)} for tag in events.Tags()["scalars"]}
+
+
+def swanlab(folder):
+    series = {}
+    for path in sorted(folder.glob("swanlab/*/*.swanlab")):
+        reader = DataStoreReader()
+        reader.open(path)
+        for scalar in (Record.FromString(data).scalar for data in iter(reader.scan, None)):
+            if scalar.key:
+                series.setdefault(scalar.key, {})[scalar.step] = scalar.value.number
+        reader.close()
+    return series
+
+
+def wait_for(condition, process):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert process.poll() is None, "it stopped by itself"
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_a_seed_repeats_a_run(maps, tmp_path):
+    a, b, c = (
+        load_file(weights_of(train(maps, tmp_path / name, "--seed", seed)))
+        for name, seed in (("a", 1), ("b", 1), ("c", 2))
+    )
+    torch.testing.assert_close(a, b, rtol=0, atol=0)
+    assert not torch.equal(a["actor.encoder.merge.weight"], c["actor.encoder.merge.weight"])
+
+
+def test_resuming_restores_everything(maps, tmp_path):
+    folder = train(maps, tmp_path)
+    stored = read_state(folder)
+    before = {name: tensor.clone() for name, tensor in stored.tensors.items()}
+    assert {name.split(".")[0] for name in before} >= {"target", "adam", "replay", "random"}
+    assert stored.content["progress"]["updates"] > 0
+    resume(stored, load_settings(**stored.content["settings"]), CPU).save()
+    assert read_state(folder).content == stored.content
+    torch.testing.assert_close(read_state(folder).tensors, before, rtol=0, atol=0)
+
+
+def test_both_tools_read_back_the_same_unbroken_curves(maps, tmp_path):
+    run(
+        "learner.train",
+        *arguments(maps, ".", "--decisions=150", SWANLAB_MODE="offline"),
+        cwd=tmp_path,
+    )
+    folder = only_run(tmp_path)
+    assert run("learner.train", "--resume", folder, "--decisions=300", cwd=maps).returncode == 0
+    curves, others = tensorboard(folder), swanlab(folder)
+    assert curves.keys() == others.keys()
+    assert all(curves[name] == pytest.approx(others[name], rel=1e-5) for name in curves)
+    metrics = ["success", "exploration_rate", "completion_time", "mean_path_length", "overlap"]
+    assert {f"{kind}_easy/{m}" for kind in ("train", "val") for m in metrics} <= curves.keys()
+    assert {"reward/own_gain", "loss/critic", "entropy/heading"} <= curves.keys()
+    steps = list(curves["run/decisions_per_second"])
+    assert steps[-1] >= 300
+    assert all(0 < later - earlier < 40 for earlier, later in pairwise([0, *steps]))
+    assert weights_of(folder, "best").exists()
+
+
+@pytest.mark.parametrize("kind", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signalled_run_resumes(maps, tmp_path, kind):
+    gap = 0.01 if kind == signal.SIGKILL else 999  # the others must save on the signal
+    line = command("learner.train", *arguments(maps, tmp_path, SAVE_GAP=gap))
+    with subprocess.Popen(line, env=ENVIRONMENT) as process:
+        try:
+            wait_for(lambda: any(tmp_path.glob("checkpoint/*/best.safetensors")), process)
+            with pytest.raises(InputError, match="in use"):
+                main(["--resume", str(only_run(tmp_path))])
+        finally:
+            process.send_signal(kind)
+    assert process.returncode == (-kind if kind == signal.SIGKILL else 0)
+    saved = progress(folder := only_run(tmp_path))["decisions"]
+    assert saved > 50
+    main(["--resume", str(folder), "--decisions", str(saved + 60)])
+    assert list(tensorboard(folder)["run/episodes"])[-1] == progress(folder)["decisions"] > saved
+
+
+def test_divergence_stops_the_run_and_keeps_the_weights(maps, tmp_path):
+    folder = train(maps, tmp_path)
+    before = weights_of(folder).read_bytes(), progress(folder)
+    with pytest.raises(InputError, match="diverged"):
+        main(["--resume", str(folder), "--decisions=900", "--set=LEARNING_RATE=1e30"])
+    assert (weights_of(folder).read_bytes(), progress(folder)) == before
+
+
+def test_a_new_run_starts_from_weights_or_names_the_mismatch(maps, tmp_path):
+    weights = weights_of(train(maps, tmp_path / "first"))
+    second = train(maps, tmp_path / "second", "--init-from", weights, decisions=1)
+    torch.testing.assert_close(load_file(weights_of(second)), load_file(weights), rtol=0, atol=0)
+    with pytest.raises(InputError, match=r"EMBEDDING_DIM is 48 there, not 64; GAT_LAYERS is 2"):
+        train(maps, tmp_path / "third", "--init-from", weights, EMBEDDING_DIM=64, GAT_LAYERS=3)
+
+
+@pytest.mark.parametrize("pretrained", [False, True])
+def test_saved_weights_act_the_same_and_need_nothing_else(varied, table, tmp_path, pretrained):
+    if pretrained:
+        new_swin(varied).model.save_pretrained(tmp_path / "swin")
+        varied = varied.replace(SWIN_BACKBONE=str(tmp_path / "swin"))
+    sac, scene = new_sac(varied, CPU), actor_scene(table, np.arange(0, len(table), 40), CPU)
+    save_weights(sac, tmp_path / "w.safetensors", {})
+    for file in tmp_path.glob("swin/*"):
+        file.unlink()
+    loaded = load_actor(tmp_path / "w.safetensors")
+    torch.testing.assert_close(vars(loaded(scene)), vars(sac.actor(scene)), rtol=0, atol=0)
+
+
+def test_damaged_foreign_and_future_weights_are_refused(settings, tmp_path):
+    path = tmp_path / "w.safetensors"
+    save_weights(new_sac(settings, CPU), path, {})
+    whole, stored = path.read_bytes(), read_weights(path)
+    tensors = {name: tensor.clone() for name, tensor in stored.tensors.items()}
+    fewer = {name: tensor for name, tensor in tensors.items() if "merge" not in name}
+    for spoil, words in [
+        (lambda: path.write_bytes(whole[:5000]), "damaged"),
+        (lambda: torch.save(tensors, path), "damaged, or not a weights file"),
+        (lambda: save_file(tensors, path), "not a weights file"),
+        (lambda: save_file(tensors, path, header("weights", 2, {})), "newer zlr-explore"),
+        (lambda: save_file(fewer, path, header("weights", 1, stored.content)), "merge"),
+    ]:
+        spoil()
+        with pytest.raises(InputError, match=words):
+            load_actor(path)
+
+
+def test_the_default_profile_updates_on_the_pretrained_swin(maps, tmp_path):
+    try:
+        swin = new_swin(load_settings())
+    except InputError as error:
+        pytest.skip(str(error))
+    small = QUICK | {
+        "BATCH_SIZE": 2,
+        "PARALLEL_EPISODES": 1,
+        "WARMUP_DECISIONS": 1,
+        "TRAIN_DRONES": 2,
+    }
+    main([f"--maps={maps}", f"--out={tmp_path}", "--decisions=30", *sets(**small)])
+    folder = only_run(tmp_path)
+    assert progress(folder)["updates"] > 0
+    assert all(np.isfinite(list(tensorboard(folder)["loss/critic"].values())))
+    image = torch.randint(4, (1, 100, 100), dtype=torch.uint8)
+    assert torch.equal(load_actor(weights_of(folder)).swin(image), swin(image))
+
+
+def test_training_draws_gifs_as_often_as_it_is_told(maps, tmp_path):
+    folder = train(maps, tmp_path, SAVE_IMG_GAP=2, PLOT_DPI=30, TRAIN_DRONES=2)
+    gifs = tmp_path / "gifs" / folder.name
+    assert {path.name for path in gifs.iterdir()} == {"traces", "global", "robot_0", "robot_1"}
+    assert Image.open(next(gifs.glob("global/*.gif"))).width == 180
+    traces = [json.loads(path.read_text()) for path in gifs.glob("traces/*.json")]
+    assert abs(len(traces) - progress(folder)["episodes"] / 2) <= 2
+    assert sum(traces[0]["drones"][0]["decisions"][0]["probabilities"]) == pytest.approx(
+        1, abs=1e-4
+    )
+
+
+def test_the_curriculum_promotes_on_results_and_keeps_earlier_tiers(settings):
+    ranges = {"TRAIN_COMM_RANGE": (10, np.inf), "TRAIN_FOV": (60, 90), "TRAIN_SENSOR_RANGE": (5, 8)}
+    maps, rng = [generate("rooms", tier, 0, 0.4) for tier in TIERS], np.random.default_rng(0)
+    curriculum = Curriculum(maps, maps, settings.replace(**ranges))
+    (verdict,) = curriculum.validate(new_sac(settings, CPU).actor, lambda: False).values()
+
+    def drawn():
+        return [curriculum.draw(rng, False) for _ in range(200)]
+
+    assert not curriculum.promote({"easy": Verdict(verdict.episodes, 1.2)})
+    assert {job.tier for job in drawn()} == {"easy"}
+    assert curriculum.promote({"easy": Verdict(verdict.episodes, 0.9)})
+    jobs = drawn()
+    assert 45 < sum(job.tier == "easy" for job in jobs) < 90
+    assert len({job.map.packed for job in jobs}) == 16
+    assert {job.settings.DRONES for job in jobs} == set(range(2, 9))
+    for name, (low, high) in ranges.items():
+        values = {getattr(job.settings, name.removeprefix("TRAIN_")) for job in jobs}
+        assert len(values) == 200
+        assert low <= min(values) <= max(values) <= high
+
+
+@pytest.mark.parametrize(
+    ("more", "words"),
+    [
+        (["--set", "REPLAY_SIZE=100000000000"], "GB is free"),
+        (["--set", "BATCH_SISE=3"], "try BATCH_SIZE"),
+        (["--profile", "tiny"], "unknown profile"),
+        (["--minutes", "-1"], "--minutes"),
+        (["--init-from", "gone"], "gone: no such file"),
+    ],
+)
+def test_a_run_that_cannot_work_is_refused_before_it_starts(tmp_path, more, words):
+    usual = ["--profile=compact", "--maps=rooms/train", "--set=GENERATED_MAPS=1,1,1"]
+    assert_one_line(run("learner.train", *usual, *more, cwd=tmp_path), words)
+    assert list(Path(tmp_path).iterdir()) == []
