@@ -36,6 +36,7 @@ CLUSTER_RADIUS = 8.0  # a frontier that reaches farther from its mean is split
 MIN_CLUSTER_CELLS = 8  # smaller clusters are ignored while larger ones exist
 NODE_IN_VIEW = 0.6  # the default heading keeps the node within this share of the field of view
 PLACE_SPACING = 10.0  # visited places this close, and in sight of each other, share a node
+MAX_PLACES = 128  # visited nodes; on a map that needs more, the oldest are left out
 TEAMMATE_VIEWPOINTS = False  # also offer the last known places of teammates that are out of range
 
 # IR2's rendezvous value. Lengths are in sensor ranges (IR2's is 80 pixels).
@@ -94,7 +95,7 @@ GAT_HEADS = 8
 GCN_LAYERS = 2
 USE_TRAVEL_FEATURES = True
 USE_PRIVILEGED_CRITIC = True
-HINTERLAND_REACH = 80.0  # how far behind a frontier the privileged critic is told what lies
+HINTERLAND_REACH = 80.0  # how far from a frontier or a node the critic is told the truth
 HEADING_REFERENCE = "best_gain"  # what a heading output of 0.5 means; "world" means 180 degrees
 
 MAP_SCALE_FACTOR = 1.2  # the map image's side, in explored extents

@@ -173,7 +173,7 @@ class Environment:
             return
         share = min((now - pilot.flight.start) / pilot.flight.duration, 1)
         fruitful = self.world.gossip.beliefs[drone].known_cells > pilot.known_cells
-        pilot.decision = replace(pilot.decision, share_flown=share, fruitful=fruitful)
+        pilot.decision = pilot.decision._replace(share_flown=share, fruitful=fruitful)
         if not fruitful:
             others = pilot.set_aside[(pilot.set_aside != pilot.node).any(1)]
             pilot.set_aside = np.concatenate([others, pilot.node[None]])
@@ -201,8 +201,8 @@ class Environment:
             position=reports["position"][drone].copy(),
             heading=float(reports["heading"][drone]),
             time=self.world.time,
-            teammates=reports[np.arange(self.drones) != drone],
-            visited=self._places[told, :2],
+            teammates=reports.compress(np.arange(self.drones) != drone),
+            visited=self._places.compress(told, 0)[:, :2],
             set_aside=self._pilots[drone].set_aside,
         )
 

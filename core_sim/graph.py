@@ -39,7 +39,7 @@ def build_graph(knowledge: Knowledge, settings: Settings) -> Graph | None:
         return None
 
     places = np.concatenate([here, knowledge.visited[::-1]])
-    places = places[thin_out(belief, places, settings.PLACE_SPACING)[1:]]
+    places = places[thin_out(belief, places, settings.PLACE_SPACING, settings.MAX_PLACES + 1)[1:]]
     parts = viewpoints.nodes, knowledge.teammates["position"], knowledge.teammates["goal"], places
     candidates, teammates, goals, visited = _slices(parts, start=1)
     nodes, edges = connect(belief, np.concatenate([here, *parts]), paths)

@@ -1,14 +1,16 @@
 """What the critic is told besides the actor's observation: the true map and the whole team."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from core_sim.arrays import Bools, Bytes, Floats, Ints
 from core_sim.environment import Environment
 from core_sim.graph import indices
+from core_sim.kernels.grid import Grid
 from core_sim.kernels.hinterland import hinterland
-from core_sim.kernels.image import layered_image
+from core_sim.kernels.image import free_image
 from core_sim.kernels.sight import edges
 from core_sim.observation import FAR, Observation, node_features, relative_frame, squashed
 from core_sim.viewpoints import NO_CLUSTER
@@ -35,6 +37,13 @@ class PrivilegedObservation:
     image_frame: Floats
 
 
+@lru_cache(maxsize=32)
+def _true_image(
+    truth: Grid, scale: float, patch: int, sizes: tuple[int, ...]
+) -> tuple[Bytes, Floats]:
+    return free_image(truth, truth, scale, patch, sizes)
+
+
 def observe_privileged(env: Environment, observation: Observation) -> PrivilegedObservation:
     """For the drone that is about to decide, and whose observation this is."""
     settings, world, graph, knowledge = env.settings, env.world, observation.graph, env.knowledge
@@ -42,15 +51,17 @@ def observe_privileged(env: Environment, observation: Observation) -> Privileged
 
     frontier, _, sizes = world.team.clusters()
     large = sizes >= min(settings.MIN_CLUSTER_CELLS, sizes.max(initial=0))
-    offered = (frontier[:, None] == graph.viewpoints.nodes).all(2).any(1)
-    unheard = np.flatnonzero(large & ~offered)
+    offered = set(map(tuple, graph.viewpoints.nodes.tolist()))
+    unheard = np.array(
+        [k for k in large.nonzero()[0].tolist() if tuple(frontier[k].tolist()) not in offered], int
+    )
 
     others = np.arange(env.drones) != env.drone
-    truly = world.gossip.reports.diagonal()[others]
+    truly = world.gossip.reports.diagonal().compress(others)
     linked = knowledge.teammates["time"] == knowledge.time
-    absent = truly[~linked]
+    absent = truly.compress(~linked)
     extra = np.concatenate([frontier[unheard], absent["position"], absent["goal"]])
-    teammate_nodes = np.stack([indices(graph.teammates), indices(graph.goals)], 1)
+    teammate_nodes = np.array([indices(graph.teammates), indices(graph.goals)]).T
     teammate_nodes[~linked] = count + len(unheard) + np.arange(2 * len(absent)).reshape(2, -1).T
 
     clusters = graph.viewpoints.clusters[graph.viewpoints.clusters != NO_CLUSTER]
@@ -72,12 +83,11 @@ def observe_privileged(env: Environment, observation: Observation) -> Privileged
     teammates[:, 8] = squashed(world.seconds_to_arrival()[others])
     teammates[:, 9] = linked
 
-    image, frame = layered_image(
-        [world.truth, world.team, own],
-        settings.MAP_SCALE_FACTOR,
-        settings.SWIN_PATCH,
-        settings.MAP_IMAGE_SIZES,
-    )
+    crop = settings.MAP_SCALE_FACTOR, settings.SWIN_PATCH, settings.MAP_IMAGE_SIZES
+    truth, frame = _true_image(world.truth, *crop)
+    seen = free_image(world.team, world.truth, *crop)[0]
+    knows_all = own.free_cells == world.team.free_cells
+    image = truth + seen + (seen if knows_all else free_image(own, world.truth, *crop)[0])
     reachable = env.map.reachable_cells
     unseen = (reachable - world.team.free_cells) * settings.CELL_SIZE**2
     progress = [
@@ -89,7 +99,12 @@ def observe_privileged(env: Environment, observation: Observation) -> Privileged
     ]
     return PrivilegedObservation(
         extra_nodes=node_features(world.team, extra, here, settings),
-        edges=edges(world.truth, np.concatenate([graph.nodes, extra])),
+        edges=edges(
+            world.truth,
+            np.concatenate([graph.nodes, extra]),
+            settings.HINTERLAND_REACH,
+            graph.edges,
+        ),
         features=features,
         progress=np.array(progress, np.float32),
         teammates=teammates,

@@ -4,7 +4,7 @@ import numpy as np
 
 from core_sim.arrays import Floats
 from core_sim.kernels.paths import Paths
-from core_sim.kernels.sight import in_sight
+from core_sim.kernels.sight import worth_along
 from core_sim.knowledge import Knowledge
 from core_sim.settings import Settings
 
@@ -21,19 +21,12 @@ def rendezvous_values(
     places = knowledge.teammates["position"]
     wanting &= np.isfinite(paths.lengths(places))
     scale = settings.SENSOR_RANGE
-    for route, area in zip(paths.routes(places[wanting])[0], surplus[wanting], strict=True):
-        points = _subdivided(route[::-1], settings.RENDEZVOUS_SPACING * scale)
-        fade = 1 - np.arange(len(points)) / len(points)
+    spacing, reach = settings.RENDEZVOUS_SPACING * scale, settings.RENDEZVOUS_REACH * scale
+    for route, area in zip(
+        paths.routes(places[wanting])[0], surplus[wanting].tolist(), strict=True
+    ):
+        fade = worth_along(knowledge.belief, nodes, route[::-1], spacing, reach)
         worth = min(area / settings.SURPLUS_AREA, 1) * fade + settings.RENDEZVOUS_BASE
-        near = in_sight(knowledge.belief, nodes, points, settings.RENDEZVOUS_REACH * scale)
-        values = np.maximum(values, (near * worth).max(1))
+        np.maximum(values, worth, out=values, where=fade >= 0)
     values[np.hypot(*(nodes - knowledge.position).T) <= settings.RENDEZVOUS_NEAR * scale] = 0
     return values
-
-
-def _subdivided(route: Floats, spacing: float) -> Floats:
-    """The route's corners, with floor(length / spacing) evenly spaced points added to each leg."""
-    legs = route[1:] - route[:-1]
-    pieces = (np.hypot(*legs.T) // spacing).astype(int) + 1
-    steps = np.repeat(legs / pieces[:, None], pieces, axis=0)
-    return np.concatenate([route[:1], steps]).cumsum(0)

@@ -1,6 +1,5 @@
 """The reward for a decision, term by term."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from core_sim.settings import Settings
@@ -15,8 +14,7 @@ class Tally(NamedTuple):
     overlap_cells: float  # free cells that two or more drones have sensed
 
 
-@dataclass(frozen=True, slots=True)
-class Decision:
+class Decision(NamedTuple):
     """What a decision promised, and the totals when it was made."""
 
     before: Tally

@@ -73,6 +73,7 @@ class GraphSettings(_Section):
     MIN_CLUSTER_CELLS: Count
     NODE_IN_VIEW: Share
     PLACE_SPACING: NonNegative
+    MAX_PLACES: Natural
     TEAMMATE_VIEWPOINTS: bool
     SURPLUS_AREA: Positive
     SURPLUS_LEAST_AREA: NonNegative

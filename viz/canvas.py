@@ -65,6 +65,7 @@ class Canvas:
     def __init__(self, playback: Playback, title: str, dpi: int, legend: bool = True) -> None:
         self.playback, self.rules = playback, playback.trace.rules
         self.palette = np.rint(255 * MAP_COLOURS).astype(np.uint8).view(np.uint32).ravel()
+        self.background: object = None
         self._lay_out(title, dpi, legend)
         add, ink = self.axes.add_collection, style.INK
         self.edges = Line2D([], [], color=style.FAINT, linewidth=0.3)
@@ -84,20 +85,35 @@ class Canvas:
 
     def draw(self, frame: Frame) -> Bytes:
         """(height, width, 4), valid until the next call."""
+        if self.background is None:
+            self.agg.draw()
+            self.background = self.agg.copy_from_bbox(self.figure.bbox)
         self.agg.restore_region(self.background)
         pixels = np.asarray(self.agg.buffer_rgba())
         cells = np.pad(self.palette[frame.known * self.kinds], 1, constant_values=self.palette[0])
-        pixels.view(np.uint32)[self.map_rows, :, 0] = cells[:, self.columns][self.rows]
+        area = pixels.view(np.uint32)[self.map_rows, :, 0]
+        cells.take(self.columns, 1).take(self.rows, 0, area, "clip")
+        for layer in self.show(frame):
+            self.figure.draw_artist(layer)
+        return pixels
+
+    def show(self, frame: Frame) -> list[Artist]:
+        """Set all that moves, and return it, lowest first."""
         self._set_drones(frame)
         self._set_decisions(frame)
         self.links.set_segments(frame.links)
         share = (frame.known & self.playback.free).sum() / self.playback.trace.site.reachable_cells
         self.clock.set_text(f"{frame.time:.0f} s    {np.floor(1000 * share) / 10:.1f}% known")
-        layers: list[Artist] = [self.edges, self.wedges, self.trails, self.routes, self.links]
-        layers += [self.candidates, self.arrows, self.goals, self.bodies, self.numbers, self.clock]
-        for layer in layers:
-            self.figure.draw_artist(layer)
-        return pixels
+        lines: list[Artist] = [self.edges, self.wedges, self.trails, self.routes, self.links]
+        return [
+            *lines,
+            self.candidates,
+            self.arrows,
+            self.goals,
+            self.bodies,
+            self.numbers,
+            self.clock,
+        ]
 
     def _set_drones(self, frame: Frame) -> None:
         flying, everyone = frame.drones.values(), frame.heard | frame.drones
@@ -189,8 +205,6 @@ class Canvas:
         self._text(0.015, low + 0.09 * dpi / whole, f"{metres:g} m", 7)
         if legend:
             self._legend()
-        self.agg.draw()
-        self.background = self.agg.copy_from_bbox(self.figure.bbox)
 
     def _text(self, x: float, y: float, text: str, size: float, side: str = "left") -> Text:
         return self.figure.text(

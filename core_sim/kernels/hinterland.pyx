@@ -4,10 +4,14 @@
 import numpy as np
 
 from libc.stdint cimport int64_t, uint8_t
+from libc.stdlib cimport free, malloc
 
 from .belief cimport Belief, Cluster, clusters_of
-from .grid cimport FREE, UNKNOWN, Grid
+from .grid cimport FREE, UNKNOWN, Box, Grid, stretch
 from .ints cimport IntList, push
+
+cdef enum:
+    CELL_BITS = 0x7FFFFFFF
 
 
 def hinterland(Grid truth not None, Belief team not None, list frontiers not None, double reach):
@@ -16,6 +20,8 @@ def hinterland(Grid truth not None, Belief team not None, list frontiers not Non
     `frontiers` lists (belief, indices of its clusters). A cell that the team has not seen belongs
     to the cluster fewest 4-connected steps away, within `reach` metres; on a tie, to the earlier.
     """
+    if not reach >= 0:
+        raise ValueError("the reach must not be negative")
     if team.stride != truth.stride or team.size != truth.size:
         raise ValueError("the belief and the true map differ in shape")
     cdef IntList queue = IntList()  # owner << 32 | cell
@@ -36,28 +42,56 @@ def hinterland(Grid truth not None, Belief team not None, list frontiers not Non
 
     result = np.zeros((owner, 2))
     cdef double[:, ::1] behind = result
-    cdef bytearray scratch = bytearray(truth.size)
-    cdef uint8_t* unseen = scratch
+    cdef int steps = <int>min(reach / truth.cell_size + 1e-9, truth.size)
+    cdef uint8_t* unseen = <uint8_t*>malloc(truth.size)
+    if unseen == NULL:
+        raise MemoryError
+    try:
+        with nogil:
+            mark_unseen(truth, team, queue, steps, unseen)
+            spread(queue, unseen, truth.stride, steps, behind)
+    finally:
+        free(unseen)
+    return result * (truth.cell_size**2, truth.cell_size)
+
+
+cdef void mark_unseen(Grid truth, Grid team, IntList seeds, int steps, uint8_t* unseen) noexcept nogil:
+    """Only as far as the search can get, so that the map's size costs nothing."""
+    cdef Box box = Box(truth.stride, truth.size, -1, -1)
+    cdef Py_ssize_t i, row, stride = truth.stride
+    for i in range(seeds.size):
+        stretch(&box, seeds.items[i] & CELL_BITS, stride)
+    cdef Py_ssize_t left = max(box.left - steps, 0), right = min(box.right + steps + 1, stride)
     cdef const uint8_t* real = truth.cells
     cdef const uint8_t* known = team.cells
-    cdef int64_t[4] around = [-1, 1, -truth.stride, truth.stride]
-    cdef int64_t entry, done = 0, end, size = truth.size
-    cdef int k, cell, depth = 0
-    with nogil:
-        for i in range(size):
+    for row in range(max(box.top - steps, 0), min(box.bottom + steps + 1, truth.height + 2)):
+        for i in range(row * stride + left, row * stride + right):
             unseen[i] = (real[i] == FREE) & (known[i] == UNKNOWN)
-        while done < queue.size and (depth + 1) * truth.cell_size <= reach:
-            depth, end = depth + 1, queue.size
-            queue.reserve(end + 4 * (end - done))
-            for i in range(done, end):
+
+
+cdef int spread(
+    IntList queue, uint8_t* unseen, int64_t stride, int steps, double[:, ::1] behind
+) except -1 nogil:
+    """Breadth first. Each ring stays sorted by owner."""
+    cdef int64_t[4] around = [-1, 1, -stride, stride]
+    cdef int64_t* items
+    cdef int64_t entry, owner, first, k, done = 0, end, size = queue.size
+    cdef int depth
+    for depth in range(1, steps + 1):
+        if done == size:
+            break
+        end = size
+        queue.reserve(end + 4 * (end - done))
+        items = queue.items
+        while done < end:
+            owner, first = items[done] >> 32, size
+            while done < end and items[done] >> 32 == owner:
                 for k in range(4):  # no branch: it could not be predicted
-                    entry = queue.items[i] + around[k]
-                    cell = entry & 0x7FFFFFFF
-                    queue.items[queue.size] = entry
-                    queue.size += unseen[cell]
-                    unseen[cell] = False
-            for i in range(end, queue.size):
-                behind[queue.items[i] >> 32, 0] += 1
-                behind[queue.items[i] >> 32, 1] = depth
-            done = end
-    return result * (truth.cell_size**2, truth.cell_size)
+                    entry = items[size] = items[done] + around[k]
+                    size += unseen[entry & CELL_BITS]
+                    unseen[entry & CELL_BITS] = False
+                done += 1
+            if size > first:
+                behind[owner, 0] += size - first
+                behind[owner, 1] = depth
+    return 0

@@ -39,14 +39,10 @@ def belief_image(Belief belief not None, double scale, int patch, sizes):
     return image, frame_of(belief, window)
 
 
-def layered_image(list grids not None, double scale, int patch, sizes):
-    """How many of `grids` know a free cell in each pixel, cropped to the first; and the frame."""
-    cdef Grid first = <Grid?>grids[0]
-    cdef Window window = window_on(first, scale, patch, sizes)
-    image = np.zeros((window.size, window.size), np.uint8)
-    for grid in grids:
-        image += pooled(<Grid?>grid, window, False)
-    return image, frame_of(first, window)
+def free_image(Grid grid not None, Grid framing not None, double scale, int patch, sizes):
+    """1 where a pixel holds a free cell, in the crop that suits `framing`; and that crop's frame."""
+    cdef Window window = window_on(framing, scale, patch, sizes)
+    return pooled(grid, window, False), frame_of(framing, window)
 
 
 cdef Window window_on(Grid grid, double scale, int patch, sizes) except *:

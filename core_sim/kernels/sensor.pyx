@@ -9,12 +9,14 @@ from functools import lru_cache
 
 import numpy as np
 
+from libc.limits cimport INT_MAX
 from libc.math cimport fmod, isfinite, rint
 from libc.stdint cimport int64_t, uint8_t
-from libc.string cimport memset
+from libc.stdlib cimport abs
+from libc.string cimport memcpy, memset
 
-from .belief cimport Belief, clusters_of, learn
-from .grid cimport OCCUPIED, UNKNOWN, Box, as_points, cell_at
+from .belief cimport Belief, Cluster, clusters_of, learn
+from .grid cimport OCCUPIED, UNKNOWN, as_points, cell_at
 
 MAX_RADIUS = 500
 
@@ -45,7 +47,7 @@ def _lines(int radius):
     return [np.array(part, np.intc) for part in (is_new.cumsum() - 1, starts, shared, steps)]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _sensor(int radius, int stride):
     if not 2 <= radius <= MAX_RADIUS:
         raise ValueError(f"the sensor must reach 2 to {MAX_RADIUS} cells, not {radius}")
@@ -58,6 +60,10 @@ def _sensor(int radius, int stride):
     table["sector"] = (np.degrees(np.arctan2(y, x)) + 1e-9) % 360 // (360 // SECTORS)
     sensor.steps, sensor.radius, sensor.stride = table, radius, stride
     sensor.spots = (2 * radius + 1) * (2 * radius + 1)
+    order = table["spot"].argsort()
+    lines = np.searchsorted(sensor.line_starts, order, "right") - 1
+    sensor.spot_lines = lines.astype(np.intc)
+    sensor.spot_starts = table["spot"][order].searchsorted(np.arange(sensor.spots + 1)).astype(np.intc)
     return sensor
 
 
@@ -77,9 +83,11 @@ cdef class Sensor:
             raise ValueError("the belief and the true map differ in shape")
         cdef int cell, origin = cell_at(truth, x, y)
         cdef IntList lit = IntList()
+        cdef uint8_t[RAYS] in_view
         cdef Py_ssize_t i
         with nogil:
-            self.cast(truth, origin, heading, fov, False, lit)
+            self.aim(heading, fov, in_view)
+            self.cast(truth, origin, in_view, False, lit)
             for i in range(lit.size):
                 cell = origin + self.steps[lit.items[i]].offset
                 learn(belief, cell, truth.cells[cell])
@@ -94,16 +102,18 @@ cdef class Sensor:
         cdef bytearray scratch = bytearray(self.spots)
         cdef uint8_t* counted = scratch
         cdef IntList lit = IntList()
+        cdef uint8_t[RAYS] in_view, wanted
         cdef int[SECTORS] tally
         cdef Py_ssize_t i, k
         cdef int origin
         cdef Step step
         with nogil:
+            self.aim(heading, fov, in_view)
             for i in range(points.shape[0]):
                 origin = cell_at(belief, points[i, 0], points[i, 1])
-                if belief.cells[origin] != UNKNOWN and not near_frontier(belief, origin, self.radius):
+                if not towards_unknown(self, belief, origin, in_view, wanted):
                     continue
-                self.cast(belief, origin, heading, fov, True, lit)
+                self.cast(belief, origin, wanted, True, lit)
                 memset(counted, 0, self.spots)
                 memset(tally, 0, sizeof(tally))
                 for k in range(lit.size):
@@ -119,29 +129,36 @@ cdef class Sensor:
             raise ValueError("this sensor was not made for this grid: use sensor_for")
         return 0
 
-    cdef int cast(
-        self, Grid grid, int cell, double heading, double fov, bint only_unknown, IntList lit
-    ) except -1 nogil:
-        """Fill `lit` with the steps that the rays in view take, their last walls included."""
+    cdef int aim(self, double heading, double fov, uint8_t* wanted) except -1 nogil:
+        """Set `wanted[line]` for the lines in view, and clear it for the rest."""
         if not (isfinite(heading) and 0 < fov <= 360):
             raise ValueError("a view needs a finite heading and a field of view up to 360 degrees")
         cdef int lines = self.shared_steps.shape[0]
         cdef int first_ray = (<int>rint(2 * fmod(heading, 360) - fov) + 2 * RAYS) % RAYS
         cdef int last_ray = first_ray + min(<int>rint(2 * fov), RAYS - 1)
-        cdef int first = self.line_of_ray[first_ray]
-        cdef int last = self.line_of_ray[last_ray % RAYS] + lines * (last_ray // RAYS)
-        lit.reserve(self.steps.shape[0] + 2 * self.radius)  # a full turn may repeat its first line
+        cdef int first = self.line_of_ray[first_ray], last = self.line_of_ray[last_ray % RAYS]
+        memset(wanted, False, lines)
+        if last_ray >= RAYS:
+            memset(wanted, True, last + 1)
+            last = lines - 1
+        memset(wanted + first, True, last + 1 - first)
+        return 0
 
+    cdef int cast(
+        self, Grid grid, int cell, const uint8_t* wanted, bint only_unknown, IntList lit
+    ) except -1 nogil:
+        """Fill `lit` with the steps that the wanted lines take, their last walls included."""
+        lit.reserve(self.steps.shape[0] + 1)
         cdef const uint8_t* origin = grid.cells + cell
         cdef const Step* steps = &self.steps[0]
         cdef int64_t* out = lit.items
-        cdef int turn, line, begin, end, k, skip
-        cdef int clear = 0  # steps that the previous line took before a wall or its end
+        cdef Py_ssize_t line, begin, end, k
+        cdef int skip = 0  # steps in common with the line that was walked last
+        cdef int clear = 0  # steps that it took before a wall or its end
         cdef uint8_t value
-        for turn in range(first, last + 1):
-            line = turn if turn < lines else turn - lines
-            skip = self.shared_steps[line] if turn > first else 0
-            if clear < skip:
+        for line in range(self.shared_steps.shape[0]):
+            skip = min(skip, self.shared_steps[line])
+            if not wanted[line] or clear < skip:
                 continue
             begin, end = self.line_starts[line], self.line_starts[line + 1]
             k = begin + skip
@@ -152,19 +169,37 @@ cdef class Sensor:
                 if value == OCCUPIED:
                     break
                 k += 1
-            clear = k - begin
+            clear, skip = k - begin, INT_MAX
         lit.size = out - lit.items
         return 0
 
 
-cdef bint near_frontier(Belief belief, int cell, int radius) noexcept nogil:
-    """Whether a cluster may be in range. A ray from known space meets the unknown only at one."""
-    cdef int x = cell % belief.stride, y = cell // belief.stride, dx, dy
-    cdef Py_ssize_t i
-    cdef Box box
+cdef bint towards_unknown(
+    Sensor sensor, Belief belief, int cell, const uint8_t* in_view, uint8_t* wanted
+) noexcept nogil:
+    """Want the lines in view that cross a frontier, the only way from free space to the unknown."""
+    cdef int lines = sensor.shared_steps.shape[0], radius = sensor.radius, stride = belief.stride
+    if belief.cells[cell] == UNKNOWN:
+        memcpy(wanted, in_view, lines)
+        return True
+    memset(wanted, False, lines)
+    cdef int x = cell % stride, y = cell // stride, dx, dy, spot, k
+    cdef const int* starts = &sensor.spot_starts[0]
+    cdef const int* through = &sensor.spot_lines[0]
+    cdef const int64_t* members = belief.members.items
+    cdef Py_ssize_t i, member
+    cdef Cluster cluster
+    cdef bint found = False
     for i in range(belief.cluster_count):
-        box = clusters_of(belief)[i].box
-        dx, dy = max(box.left - x, 0, x - box.right), max(box.top - y, 0, y - box.bottom)
-        if dx * dx + dy * dy <= (radius + 1) * (radius + 1):
-            return True
-    return False
+        cluster = clusters_of(belief)[i]
+        dx = max(cluster.box.left - x, 0, x - cluster.box.right)
+        dy = max(cluster.box.top - y, 0, y - cluster.box.bottom)
+        if dx * dx + dy * dy > (radius + 1) * (radius + 1):
+            continue
+        for member in range(cluster.first, cluster.first + cluster.size):
+            dx, dy = <int>members[member] % stride - x, <int>members[member] // stride - y
+            if abs(dx) <= radius and abs(dy) <= radius:
+                found, spot = True, (dy + radius) * (2 * radius + 1) + dx + radius
+                for k in range(starts[spot], starts[spot + 1]):
+                    wanted[through[k]] = in_view[through[k]]
+    return found

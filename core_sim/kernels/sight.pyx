@@ -3,6 +3,8 @@
 
 import numpy as np
 
+from libc.math cimport INFINITY, hypot
+
 from .grid cimport as_points, cell_at, to_cells
 
 
@@ -16,53 +18,68 @@ cdef Point[::1] located(Grid grid, positions):
     return cells
 
 
-cdef inline bint within(Point a, Point b, double reach) noexcept nogil:
-    return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y) <= reach * reach
-
-
 cdef object POINT = np.dtype([("x", np.float64), ("y", np.float64)])
 
 
-def edges(Grid grid not None, nodes):
-    """(n, n) bool: which nodes see each other. A node is its own neighbour."""
+def edges(Grid grid not None, nodes, double reach=INFINITY, const uint8_t[:, :] known=None):
+    """(n, n) bool: which nodes see each other within `reach` metres. Each sees itself.
+
+    `known` holds edges among the first nodes that need no check.
+    """
     cdef Point[::1] at = located(grid, nodes)
-    result = np.empty((at.shape[0], at.shape[0]), np.bool_)
+    result = np.eye(at.shape[0], dtype=np.bool_)
     cdef uint8_t[:, ::1] joined = result
-    cdef Py_ssize_t i, j
+    cdef Py_ssize_t i, j, given = 0 if known is None else min(known.shape[0], known.shape[1])
     with nogil:
         for i in range(at.shape[0]):
-            joined[i, i] = True
             for j in range(i):
-                joined[i, j] = joined[j, i] = sees(grid, at[j], at[i])
+                if (i < given and known[i, j]) or sees_within(grid, at[j], at[i], reach):
+                    joined[i, j] = joined[j, i] = True
     return result
 
 
-def in_sight(Grid grid not None, viewers, targets, double reach):
-    """(viewers, targets) bool: which targets each viewer sees within `reach` metres."""
-    cdef Point[::1] a = located(grid, viewers), b = located(grid, targets)
-    result = np.empty((a.shape[0], b.shape[0]), np.bool_)
-    cdef uint8_t[:, ::1] seen = result
-    cdef Py_ssize_t i, j
-    with nogil:
-        for i in range(a.shape[0]):
-            for j in range(b.shape[0]):
-                seen[i, j] = within(a[i], b[j], reach / grid.cell_size) and sees(grid, a[i], b[j])
-    return result
-
-
-def thin_out(Grid grid not None, places, double spacing):
-    """Indices of the places that see no earlier kept place within `spacing` metres."""
+def thin_out(Grid grid not None, places, double spacing, Py_ssize_t most):
+    """Indices of the first `most` places that see no earlier kept place within `spacing` metres."""
     cdef Point[::1] at = located(grid, places)
     result = np.empty(at.shape[0], np.int64)
     cdef int64_t[::1] kept = result
     cdef Py_ssize_t i, j, count = 0
-    cdef double reach = spacing / grid.cell_size
     with nogil:
         for i in range(at.shape[0]):
+            if count >= most:
+                break
             for j in range(count - 1, -1, -1):
-                if within(at[i], at[kept[j]], reach) and sees(grid, at[i], at[kept[j]]):
+                if sees_within(grid, at[i], at[kept[j]], spacing):
                     break
             else:
                 kept[count] = i
                 count += 1
     return result[:count]
+
+
+def worth_along(Grid grid not None, nodes, route, double spacing, double reach):
+    """Per node, 1 - k / L for the first of a route's L points that it sees within `reach`; else -1.
+
+    The points are the corners, with floor(length / spacing) more spread evenly over each leg.
+    """
+    if not spacing >= grid.cell_size / 100:
+        raise ValueError("the spacing is too fine")
+    cdef Point[::1] at = located(grid, nodes), corners = located(grid, route)
+    result = np.full(at.shape[0], -1.0)
+    cdef double[::1] worth = result
+    cdef Py_ssize_t leg, piece, pieces, i, k = 0
+    cdef Point a, b, point
+    with nogil:
+        for leg in range(corners.shape[0]):
+            a, b = corners[leg], corners[min(leg + 1, corners.shape[0] - 1)]
+            pieces = <Py_ssize_t>(hypot(b.x - a.x, b.y - a.y) * grid.cell_size / spacing) + 1
+            for piece in range(pieces):
+                point = Point(a.x + (b.x - a.x) * piece / pieces, a.y + (b.y - a.y) * piece / pieces)
+                for i in range(at.shape[0]):
+                    if worth[i] < 0 and sees_within(grid, at[i], point, reach):
+                        worth[i] = k
+                k += 1
+        for i in range(at.shape[0]):
+            if worth[i] >= 0:
+                worth[i] = 1 - worth[i] / k
+    return result

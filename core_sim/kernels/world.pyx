@@ -12,7 +12,7 @@ from .gossip cimport Gossip, Report
 from .grid cimport FREE, Grid, Point, as_points, cell_at
 from .ints cimport IntList, push
 from .radio cimport Radio
-from .sensor cimport Sensor
+from .sensor cimport RAYS, Sensor
 
 cpdef enum:
     MAX_DRONES = 128
@@ -165,10 +165,12 @@ cdef class World:
         cdef Belief belief = self.gossip.beliefs[drone]
         cdef IntList finds = self.gossip.finds[drone]
         cdef uint8_t* viewers = self.viewers
+        cdef uint8_t[RAYS] in_view
         cdef Py_ssize_t i
         cdef int cell
         with nogil:
-            self.sensor.cast(self.truth, origin, heading, self.rules.fov, False, self.lit)
+            self.sensor.aim(heading, self.rules.fov, in_view)
+            self.sensor.cast(self.truth, origin, in_view, False, self.lit)
             for i in range(self.lit.size):
                 cell = origin + self.sensor.steps[self.lit.items[i]].offset
                 if learn(belief, cell, self.truth.cells[cell]):

@@ -12,7 +12,7 @@ from core_sim.kernels.paths import Paths
 from core_sim.kernels.radio import SignalRadio
 from core_sim.kernels.roadmap import connect, shortest_paths
 from core_sim.kernels.sensor import sensor_for
-from core_sim.kernels.sight import edges, in_sight, thin_out
+from core_sim.kernels.sight import edges, thin_out, worth_along
 from core_sim.launch import launch
 from tests.helpers import corridor
 
@@ -24,8 +24,8 @@ TAKE_A_POSITION = [
     lambda at: SENSOR.scan(GRID, BELIEF, *at[0], 0, 360),
     lambda at: SENSOR.unknown_by_sector(BELIEF, at),
     lambda at: edges(GRID, at),
-    lambda at: in_sight(GRID, HERE, at, 9),
-    lambda at: thin_out(GRID, at, 1),
+    lambda at: worth_along(GRID, HERE, at, 1, 9),
+    lambda at: thin_out(GRID, at, 1, 9),
     lambda at: Paths(GRID, at[0]),
     lambda at: Paths(GRID, HERE[0], at[0]),
     lambda at: Paths(GRID, HERE[0]).lengths(at),

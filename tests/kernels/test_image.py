@@ -4,7 +4,7 @@ import pytest
 from core_sim.kernels.belief import Belief
 from core_sim.kernels.grid import FREE, OCCUPIED, UNKNOWN, Grid
 from core_sim.kernels.hinterland import hinterland
-from core_sim.kernels.image import belief_image, crop_side, layered_image
+from core_sim.kernels.image import belief_image, crop_side, free_image
 from tests.kernels import plain
 
 
@@ -31,9 +31,8 @@ def test_images_equal_pooling_cell_by_cell(seed):
     assert len(image) in sizes
     assert np.array_equal(image, pooled(values, frame, len(image)))
 
-    image, frame = layered_image([Grid(truth), Belief(cells)], 1.2, 4, sizes)
-    layers = [pooled((grid == FREE).astype(int), frame, len(image)) for grid in (truth, cells)]
-    assert np.array_equal(image, sum(layers))
+    image, frame = free_image(Belief(cells), Grid(truth), 1.2, 4, sizes)
+    assert np.array_equal(image, pooled((cells == FREE).astype(int), frame, len(image)))
 
 
 @pytest.mark.parametrize(("extent", "side"), [(100, 120), (51, 60), (9, 12), (1, 4)])

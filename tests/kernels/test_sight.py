@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy.sparse import csgraph
@@ -5,7 +7,7 @@ from scipy.sparse import csgraph
 from core_sim.kernels.grid import Grid
 from core_sim.kernels.paths import Paths
 from core_sim.kernels.roadmap import connect, shortest_paths
-from core_sim.kernels.sight import edges, in_sight, thin_out
+from core_sim.kernels.sight import edges, thin_out, worth_along
 from tests.kernels import plain
 
 
@@ -20,13 +22,31 @@ def test_lines_of_sight_equal_exact_geometry(seed):
     grid, metres = Grid(cells, (3, -2), 0.4), (nodes - (3, -2)) * 0.4
     assert np.array_equal(edges(grid, metres), expected)
     near = expected & (gaps < 9.3)
-    assert np.array_equal(in_sight(grid, metres, metres, 9.3 * 0.4), near)
+    assert np.array_equal(edges(grid, metres, 9.3 * 0.4), near)
+    vouched = edges(grid, metres, 9.3 * 0.4, known=np.ones((4, 4), bool))
+    assert np.array_equal(vouched, near | np.pad(np.ones((4, 4), bool), (0, 6)))
 
     kept = []
     for node in range(10):
         if not near[node, kept].any():
             kept.append(node)
-    assert thin_out(grid, metres, 9.3 * 0.4).tolist() == kept
+    for most in (2, 99):
+        assert thin_out(grid, metres, 9.3 * 0.4, most).tolist() == kept[:most]
+
+
+@pytest.mark.parametrize("seed", plain.SEEDS)
+def test_worth_falls_along_a_route(seed):
+    rng = np.random.default_rng(seed)
+    cells = plain.random_cells(rng)
+    nodes, route = plain.free_cells(rng, cells, 8), plain.free_cells(rng, cells, 3)
+    route += rng.uniform(-0.4, 0.4, route.shape)
+    legs = [np.linspace(a, b, int(np.hypot(*(b - a)) // 3) + 1, False) for a, b in pairwise(route)]
+    points, expected = np.vstack([*legs, route[-1]]), np.full(8, -1.0)
+    for i, node in enumerate(nodes):
+        for k, point in enumerate(points):
+            if np.hypot(*(node - point)) <= 7 and plain.sees(cells, node, point):
+                expected[i] = max(expected[i], 1 - k / len(points))
+    assert np.allclose(worth_along(Grid(cells), nodes, route, 3, 7), expected)
 
 
 @pytest.mark.parametrize("seed", plain.SEEDS)

@@ -1,0 +1,86 @@
+"""Simulating, collecting and updating, beside MARVEL."""
+
+import json
+import subprocess
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from benchmarks.tables import OURS
+from core_sim.environment import Environment
+from core_sim.heuristics import best_action, coordinated
+from core_sim.maps.images import write_png
+from core_sim.privileged import observe_privileged
+from learner.collector import Assignment, Collector
+from learner.players import PRETRAINED
+from learner.policy import act
+from learner.replay import Replay
+from learner.weights import load_actor, new_sac
+
+CPU = torch.device("cpu")
+ROWS = {
+    "decision": "a decision, with both observations and rewards",
+    "metre": "a metre flown, in the same run",
+    "collect": "collecting a transition, with the actor",
+    "update": "a SAC update, per sample",
+}
+
+
+def simulate(env, decisions=np.inf):
+    while not env.done and env.decisions < decisions:
+        observe_privileged(env, env.observe())
+        env.step(best_action(env.graph, coordinated(env.graph, env.settings, None)))
+    return env
+
+
+def collect(actor, maps, settings, episodes):
+    """Whole episodes, as training collects them."""
+    collector, jobs, done = Collector(), cycle(maps), []
+    waiting, begun = None, 0
+    while len(done) < episodes:
+        actions = act(actor, waiting, explore=True) if waiting else []
+        count = min(settings.PARALLEL_EPISODES - len(actions), episodes - begun)
+        harvest = collector.step(
+            actions, [Assignment(next(jobs), "", settings, 0) for _ in range(count)]
+        )
+        waiting, begun = harvest.waiting, begun + count
+        done += [episode.transitions for episode in harvest.episodes]
+    return done
+
+
+def test_decision(maps, settings, seconds, results):
+    time, envs = seconds(lambda: [simulate(Environment(site, settings)) for site in maps], rounds=3)
+    metres = sum(env.metrics().mean_path_length * env.drones for env in envs)
+    results.versus[ROWS["decision"]][OURS] = time / sum(env.decisions for env in envs)
+    results.versus[ROWS["metre"]][OURS] = time / metres
+
+
+def test_collect(maps, settings, seconds, results):
+    actor = load_actor(PRETRAINED)
+    time, tables = seconds(lambda: collect(actor, maps, settings, 40), rounds=1)
+    results.versus[ROWS["collect"]][OURS] = time / sum(map(len, tables))
+
+
+def test_update(maps, settings, seconds, results):
+    tables = collect(load_actor(PRETRAINED), maps, settings, 10)
+    sac, replay, rng = new_sac(settings, CPU), Replay(tables[0], settings), np.random.default_rng(0)
+    for table in tables:
+        replay.add(table)
+    time, _ = seconds(
+        lambda: sac.update(replay.sample(settings.BATCH_SIZE, rng, CPU, None)), rounds=15
+    )
+    results.versus[ROWS["update"]][OURS] = time / settings.BATCH_SIZE
+
+
+def test_marvel(request, maps, tmp_path, results):
+    checkout = request.config.getoption("--marvel") or pytest.skip("give --marvel a checkout")
+    for k, site in enumerate(maps[:3]):
+        write_png(site, tmp_path / "maps_medium" / f"{k}.png")
+    probe = Path(__file__).with_name("marvel_probe.py")
+    python = request.config.getoption("--marvel-python")
+    printed = subprocess.check_output([python, probe, checkout.absolute()], cwd=tmp_path, text=True)
+    for name, time in json.loads(printed.splitlines()[-1]).items():
+        results.versus[ROWS[name]]["MARVEL"] = time
