@@ -2,12 +2,19 @@
 
 import os
 
+import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 # Fused multiply-adds would make an episode depend on the processor.
-FLAGS = ["-O3", "-g0", "-fno-math-errno", "-ffp-contract=off"]
-kernels = Extension("*", ["core_sim/kernels/*.pyx"], extra_compile_args=FLAGS)
+FLAGS = ["-O3", "-g0", "-Wno-unused-function", "-fno-math-errno", "-ffp-contract=off"]
+kernels = Extension(
+    "*",
+    ["core_sim/kernels/*.pyx"],
+    extra_compile_args=FLAGS,
+    include_dirs=[numpy.get_include()],
+    define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
+)
 
 setup(
     ext_modules=cythonize([kernels], build_dir="build", language_level=3),

@@ -12,7 +12,7 @@ from unittest.mock import MagicMock
 import numpy as np
 import torch
 
-EPISODES = 3
+EPISODES = 5
 STEPS = 24  # of each episode: its early steps are its cheapest
 BATCH = 16
 UPDATES_PER_ROUND = 4  # in its driver

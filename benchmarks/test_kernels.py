@@ -28,42 +28,44 @@ def cases(maps):
     return found
 
 
-def window(array, at):
-    return array[
-        max(at[1] - RADIUS, 0) : at[1] + RADIUS + 1, max(at[0] - RADIUS, 0) : at[0] + RADIUS + 1
-    ]
+@pytest.fixture(scope="module")
+def surroundings(cases):
+    """(the free cells within range of a start, the start among them)"""
+    found = []
+    for free, _, (x, y), _ in cases:
+        window = free[max(y - RADIUS, 0) : y + RADIUS + 1, max(x - RADIUS, 0) : x + RADIUS + 1]
+        found.append((window.copy(), (min(x, RADIUS), min(y, RADIUS))))
+    return found
 
 
-def blank_beliefs(cases):
-    return ([Belief(np.full(free.shape, UNKNOWN, np.uint8)) for free, *_ in cases],)
+def scan_jobs(surroundings):
+    jobs = []
+    for free, at in surroundings:
+        grid = Grid(np.where(free, FREE, OCCUPIED))
+        jobs.append((sensor_for(grid, RADIUS), grid, Belief(np.full(free.shape, UNKNOWN)), at))
+    return jobs
 
 
-def test_scan_ours(cases, seconds, results):
-    sensors = [sensor_for(grid, RADIUS) for _, grid, *_ in cases]
-
-    def scan(beliefs):
-        for (_, grid, start, _), sensor, belief in zip(cases, sensors, beliefs, strict=True):
-            sensor.scan(grid, belief, *start, 0, 360)
-
-    results.versus["a 360° scan"][OURS] = seconds(scan, lambda: blank_beliefs(cases))[0] / len(
-        cases
-    )
+def scan(*jobs):
+    for sensor, grid, belief, at in jobs:
+        sensor.scan(grid, belief, *at, 0, 360)
 
 
-def test_scan_tcod(cases, seconds, results):
+def test_scan_ours(surroundings, seconds, results):
+    time, _ = seconds(scan, lambda: scan_jobs(surroundings), rounds=11)
+    results.versus["a 360° scan"][OURS] = time / len(surroundings)
+
+
+def test_scan_tcod(surroundings, seconds, results):
     tcod = pytest.importorskip("tcod")
-    views = [
-        (window(free, at).copy(), (min(at[1], RADIUS), min(at[0], RADIUS)))
-        for free, _, at, _ in cases
-    ]
-    algorithm = tcod.constants.FOV_BASIC
+    view, rays = tcod.map.compute_fov, tcod.constants.FOV_BASIC
     time, seen = seconds(
-        lambda: [tcod.map.compute_fov(*view, RADIUS, True, algorithm) for view in views]
+        lambda: [view(free, at[::-1], RADIUS, True, rays) for free, at in surroundings], rounds=11
     )
-    results.versus["a 360° scan"]["tcod"] = time / len(cases)
-    for (_, grid, at, _), belief, theirs in zip(cases, *blank_beliefs(cases), seen, strict=True):
-        sensor_for(grid, RADIUS).scan(grid, belief, *at, 0, 360)
-        ours = window(belief.array, at) != UNKNOWN
+    results.versus["a 360° scan"]["tcod"] = time / len(surroundings)
+    scan(*(jobs := scan_jobs(surroundings)))
+    for (_, _, belief, _), theirs in zip(jobs, seen, strict=True):
+        ours = belief.array != UNKNOWN
         assert (ours & theirs).sum() > 0.8 * (ours | theirs).sum()  # its rays are 8-connected
 
 

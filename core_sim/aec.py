@@ -8,8 +8,9 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from core_sim.environment import Action, Environment
+from core_sim.kernels.features import NODE_FEATURES, TRAVEL_FEATURES
 from core_sim.maps import Map
-from core_sim.observation import NODE_FEATURES, STATE_FEATURES, TRAVEL_FEATURES
+from core_sim.observation import STATE_FEATURES
 from core_sim.settings import Settings
 
 Arrays = dict[str, np.ndarray]

@@ -12,6 +12,7 @@ from core_sim.graph import Graph, build_graph
 from core_sim.kernels.flight import Flight
 from core_sim.kernels.paths import Paths
 from core_sim.kernels.sensor import sensor_for
+from core_sim.kernels.survey import NO_CLUSTER
 from core_sim.knowledge import Knowledge
 from core_sim.launch import launch
 from core_sim.maps import Map
@@ -20,7 +21,6 @@ from core_sim.observation import Observation, observe
 from core_sim.recorder import Recorder
 from core_sim.reward import Decision, Tally, reward_terms
 from core_sim.settings import Settings
-from core_sim.viewpoints import NO_CLUSTER
 
 ERRAND_SECONDS = 3  # how often a drone with no frontier left thinks again about where to go
 
@@ -80,7 +80,6 @@ class Environment:
         self.recorder = Recorder(self.world) if record else None
         self.decisions = 0
         self._pilots = [_Pilot(np.empty((0, 2))) for _ in range(self.drones)]
-        self._places: Floats = np.empty((0, 4))  # x, y, the drone that was there, and when
         self._advance()
 
     @property
@@ -177,8 +176,7 @@ class Environment:
         if not fruitful:
             others = pilot.set_aside[(pilot.set_aside != pilot.node).any(1)]
             pilot.set_aside = np.concatenate([others, pilot.node[None]])
-        places = [(x, y, drone, now) for _, x, y in pilot.flight.track(now)]
-        self._places = np.concatenate([self._places, places])
+        self.world.gossip.note_visits(drone, pilot.flight.track(now))
         pilot.flight = None
 
     def _pay(self, drone: int) -> list[Outcome]:
@@ -194,21 +192,13 @@ class Environment:
         return Tally(world.time, world.flown(drone), world.team.free_cells, world.overlap_cells)
 
     def _knowledge_of(self, drone: int) -> Knowledge:
-        reports = self.world.gossip.reports[drone]
-        told = self._places[:, 3] <= reports["time"][self._places[:, 2].astype(int)]
-        return Knowledge(
-            belief=self.world.gossip.beliefs[drone],
-            position=reports["position"][drone].copy(),
-            heading=float(reports["heading"][drone]),
-            time=self.world.time,
-            teammates=reports.compress(np.arange(self.drones) != drone),
-            visited=self._places.compress(told, 0)[:, :2],
-            set_aside=self._pilots[drone].set_aside,
-        )
+        position, heading, teammates, visited = self.world.gossip.known_to(drone)
+        belief, set_aside = self.world.gossip.beliefs[drone], self._pilots[drone].set_aside
+        return Knowledge(belief, position, heading, self.world.time, teammates, visited, set_aside)
 
     def _run_errand(self, drone: int, knowledge: Knowledge) -> None:
         """With no frontier left: seek the teammate that lacks most, or else wait at the start."""
-        surplus = knowledge.surplus()
+        surplus = knowledge.surpluses()
         goal = knowledge.teammates["position"][surplus.argmax()] if surplus.any() else np.zeros(2)
         (route,), _ = Paths(knowledge.belief, knowledge.position, goal).routes([goal])
         flight = self._flight(knowledge, route, knowledge.heading)

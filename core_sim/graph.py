@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core_sim.arrays import Bools, Floats, Ints
+from core_sim.arrays import Bools, Floats
 from core_sim.kernels.paths import Paths
+from core_sim.kernels.rendezvous import rendezvous_values
 from core_sim.kernels.roadmap import connect, shortest_paths
 from core_sim.kernels.sight import thin_out
 from core_sim.knowledge import Knowledge
-from core_sim.rendezvous import rendezvous_values
 from core_sim.settings import Settings
 from core_sim.viewpoints import Viewpoints, find_viewpoints
 
@@ -32,17 +32,16 @@ class Graph:
 
 def build_graph(knowledge: Knowledge, settings: Settings) -> Graph | None:
     """The graph to decide on, or None if the drone has no frontier left to fly to."""
-    belief, here = knowledge.belief, knowledge.position[None]
-    paths = Paths(belief, knowledge.position)
+    belief, here, reports = knowledge.belief, knowledge.position, knowledge.teammates
+    paths = Paths(belief, here)
     viewpoints = find_viewpoints(knowledge, paths, settings)
     if viewpoints is None:
         return None
 
-    places = np.concatenate([here, knowledge.visited[::-1]])
-    places = places[thin_out(belief, places, settings.PLACE_SPACING, settings.MAX_PLACES + 1)[1:]]
-    parts = viewpoints.nodes, knowledge.teammates["position"], knowledge.teammates["goal"], places
-    candidates, teammates, goals, visited = _slices(parts, start=1)
-    nodes, edges = connect(belief, np.concatenate([here, *parts]), paths)
+    places = thin_out(belief, here, knowledge.visited, settings.PLACE_SPACING, settings.MAX_PLACES)
+    parts, start = (viewpoints.nodes, reports["position"], reports["goal"], places), 1
+    candidates, teammates, goals, visited = (slice(start, start := start + len(p)) for p in parts)
+    nodes, edges = connect(paths, np.concatenate([here[None], *parts]))
     return Graph(
         viewpoints=viewpoints,
         nodes=nodes,
@@ -52,14 +51,6 @@ def build_graph(knowledge: Knowledge, settings: Settings) -> Graph | None:
         goals=goals,
         visited=visited,
         lengths=paths.lengths(nodes),
-        teammate_lengths=shortest_paths(nodes, edges, indices(goals)),
-        rendezvous=rendezvous_values(knowledge, nodes, paths, settings),
+        teammate_lengths=shortest_paths(nodes, edges, goals.start, goals.stop),
+        rendezvous=rendezvous_values(paths, nodes, reports, knowledge.time, settings),
     )
-
-
-def indices(part: slice) -> Ints:
-    return np.arange(part.start, part.stop)
-
-
-def _slices(parts: tuple[Floats, ...], start: int) -> list[slice]:
-    return [slice(start, start := start + len(part)) for part in parts]

@@ -6,7 +6,7 @@ import numpy as np
 
 from core_sim.arrays import Floats, Records
 from core_sim.kernels.belief import Belief
-from core_sim.kernels.gossip import REPORT
+from core_sim.kernels.gossip import REPORT, surpluses
 
 
 def _no_places() -> Floats:
@@ -24,8 +24,6 @@ class Knowledge:
     visited: Floats = field(default_factory=_no_places)  # (n, 2) places flown to, oldest first
     set_aside: Floats = field(default_factory=_no_places)  # (n, 2) nodes that revealed nothing
 
-    def surplus(self) -> Floats:
-        """The m² that each teammate lacks of this map; 0 if it is not where it was last heard."""
-        cells = np.maximum(self.belief.free_cells - self.teammates["free_cells"], 0)
-        absent = (self.teammates["time"] < self.time) & (self.teammates["missed"] == 0)
-        return cells * absent * self.belief.cell_size**2
+    def surpluses(self) -> Floats:
+        """The m² that each teammate lacks of this map; 0 if it is linked or has been missed."""
+        return np.array(surpluses(self.belief, self.teammates, self.time))

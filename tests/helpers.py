@@ -15,6 +15,10 @@ ROOT = Path(__file__).parent.parent
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1"}
 
 
+def wrapped(degrees):
+    return (degrees + 180) % 360 - 180
+
+
 def easy_map(family="rooms", seed=0):
     return generate(family, "easy", seed, 0.4)
 

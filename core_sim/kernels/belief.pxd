@@ -1,7 +1,8 @@
 from libc.stdint cimport int64_t, uint8_t
 
-from .grid cimport FREE, UNKNOWN, Box, Grid, stretch
-from .ints cimport IntList, push
+from .grid cimport FREE, UNKNOWN, Box, Grid, centre_of
+from .ints cimport IntList
+from .sight cimport sees
 
 cdef struct Cluster:
     int64_t first, size  # its stretch of `members`
@@ -17,6 +18,7 @@ cdef class Belief(Grid):
     cdef IntList members, table  # frontier cells, cluster by cluster; the Cluster records
     cdef Py_ssize_t cluster_count
 
+    cdef Py_ssize_t learn(self, Grid source, const int64_t* cells, Py_ssize_t count) except -1 nogil
     cdef int refresh(self) except -1
     cpdef Belief copy(self)
 
@@ -25,21 +27,17 @@ cdef inline Cluster* clusters_of(Belief belief) noexcept nogil:
     return <Cluster*>belief.table.items
 
 
+cdef inline int node_of(Belief belief, Py_ssize_t index) noexcept nogil:
+    """The cell under a cluster's mean if that sees the cluster, or else its own cell nearest."""
+    cdef const Cluster* cluster = clusters_of(belief) + index
+    if sees(belief, centre_of(belief, cluster.mean), centre_of(belief, cluster.anchor)):
+        return cluster.mean
+    return cluster.anchor
+
+
 cdef inline bint is_frontier(Grid grid, Py_ssize_t cell) noexcept nogil:
     cdef const uint8_t* at = grid.cells + cell
     return at[0] == FREE and (
         (at[-1] == UNKNOWN) | (at[1] == UNKNOWN)
         | (at[-grid.stride] == UNKNOWN) | (at[grid.stride] == UNKNOWN)
     )
-
-
-cdef inline int learn(Belief belief, int cell, uint8_t value) except -1 nogil:
-    """Set a cell, and return whether that was news."""
-    if belief.cells[cell] == value:
-        return False
-    belief.free_cells += (value == FREE) - (belief.cells[cell] == FREE)
-    belief.known_cells += (value != UNKNOWN) - (belief.cells[cell] != UNKNOWN)
-    belief.cells[cell] = value
-    stretch(&belief.known, cell, belief.stride)
-    push(belief.changes, cell)
-    return True

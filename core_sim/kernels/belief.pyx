@@ -10,10 +10,10 @@ import numpy as np
 from libc.math cimport INFINITY, atan2, cos, sin
 from libc.string cimport memmove
 
-from .grid cimport Point, centre_of, to_metres
-from .sight cimport sees
-
-from .grid import checked_cells
+from .buffers cimport ANY, LONG, checked, data, zeros
+from .grid cimport Point, stretch
+from .ints cimport push
+from .places cimport Places, places_on
 
 cdef enum:  # marks
     PLAIN, CLUSTERED, LOOSE
@@ -31,34 +31,22 @@ cdef class Belief(Grid):
 
     def update(self, cells):
         """Take over a newer grid of the same shape. Any cell may change, in any direction."""
-        cdef const uint8_t[:, :] newer = checked_cells(cells)
-        cdef int row, column
-        if newer.shape[0] != self.height or newer.shape[1] != self.width:
-            raise ValueError(f"the grid must keep its shape, {(self.height, self.width)}")
-        with nogil:
-            for row in range(self.height):
-                for column in range(self.width):
-                    learn(self, (row + 1) * self.stride + column + 1, newer[row, column])
+        cdef Grid newer = Grid(cells)
+        self.require_like(newer)
+        changed = checked(np.flatnonzero(newer.padded != self.padded), LONG, ANY)
+        self.learn(newer, <int64_t*>data(changed), len(changed))
 
     def clusters(self):
-        """Per cluster: its node (n, 2), its own cell nearest the mean (n, 2), its size in cells.
-
-        The node is the cluster's mean if that sees the cluster, and otherwise that nearest cell.
-        """
+        """Per cluster: its node (n, 2), its own cell nearest the mean (n, 2), its size in cells."""
         self.refresh()
-        table, sizes = np.empty((self.cluster_count, 4)), np.empty(self.cluster_count, np.int64)
-        cdef double[:, ::1] rows = table
-        cdef int64_t[::1] size = sizes
-        cdef Point mean, anchor
+        cdef Places nodes = places_on(self), anchors = places_on(self)
+        sizes = zeros(LONG, self.cluster_count)
         cdef Py_ssize_t i
         for i in range(self.cluster_count):
-            mean = centre_of(self, clusters_of(self)[i].mean)
-            anchor = centre_of(self, clusters_of(self)[i].anchor)
-            mean = to_metres(self, mean if sees(self, mean, anchor) else anchor)
-            anchor = to_metres(self, anchor)
-            rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3] = mean.x, mean.y, anchor.x, anchor.y
-            size[i] = clusters_of(self)[i].size
-        return table[:, :2], table[:, 2:], sizes
+            nodes.add_cell(node_of(self, i))
+            anchors.add_cell(clusters_of(self)[i].anchor)
+            (<int64_t*>data(sizes))[i] = clusters_of(self)[i].size
+        return nodes.array(), anchors.array(), sizes
 
     def cluster_cells(self, Py_ssize_t index):
         """(size, 2) positions of the cells of one of `clusters()`."""
@@ -66,14 +54,11 @@ cdef class Belief(Grid):
         if not 0 <= index < self.cluster_count:
             raise IndexError(f"there is no cluster {index}")
         cdef Cluster cluster = clusters_of(self)[index]
-        result = np.empty((cluster.size, 2))
-        cdef double[:, ::1] rows = result
-        cdef Point at
+        cdef Places cells = places_on(self)
         cdef Py_ssize_t i
-        for i in range(cluster.size):
-            at = to_metres(self, centre_of(self, self.members.items[cluster.first + i]))
-            rows[i, 0], rows[i, 1] = at.x, at.y
-        return result
+        for i in range(cluster.first, cluster.first + cluster.size):
+            cells.add_cell(self.members.items[i])
+        return cells.array()
 
     cpdef Belief copy(self):
         cdef Belief twin = Belief.__new__(Belief)
@@ -83,6 +68,28 @@ cdef class Belief(Grid):
         twin.marks, twin.changes = self.marks.copy(), self.changes.copy()
         twin.members, twin.table = self.members.copy(), self.table.copy()
         return twin
+
+    cdef Py_ssize_t learn(self, Grid source, const int64_t* cells, Py_ssize_t count) except -1 nogil:
+        """Copy these cells from a like grid. Returns how many were news: the last of `changes`."""
+        self.changes.reserve(self.changes.size + count)
+        cdef int64_t* news = self.changes.items + self.changes.size
+        cdef const uint8_t* new = source.cells
+        cdef uint8_t* own = self.cells
+        cdef int cell, stride = self.stride, freed = 0, revealed = 0
+        cdef Py_ssize_t i, found = 0
+        for i in range(count):
+            news[found] = cells[i]
+            found += own[cells[i]] != new[cells[i]]
+        cdef Box known = self.known
+        for i in range(found):
+            cell = news[i]
+            freed += (new[cell] == FREE) - (own[cell] == FREE)
+            revealed += (own[cell] == UNKNOWN) - (new[cell] == UNKNOWN)
+            own[cell] = new[cell]
+            stretch(&known, cell, stride)
+        self.known, self.changes.size = known, self.changes.size + found
+        self.free_cells, self.known_cells = self.free_cells + freed, self.known_cells + revealed
+        return found
 
     cdef int refresh(self) except -1:
         if self.changes.size == 0:
@@ -128,12 +135,16 @@ cdef int loosen(Belief belief, uint8_t* marks, IntList loose) except -1 nogil:
     """Collect the cells that began or ceased to be frontier, and every region that they touch."""
     cdef int[5] around = [0, -1, 1, -belief.stride, belief.stride]
     cdef Py_ssize_t i, k, cell
+    cdef bint forgotten
     for i in range(belief.changes.size):
+        # Only a cell that is unknown again can make a frontier of an unchanged neighbour.
+        forgotten = belief.cells[belief.changes.items[i]] == UNKNOWN
         for k in range(5):
             cell = belief.changes.items[i] + around[k]
-            if marks[cell] != LOOSE and is_frontier(belief, cell) != (marks[cell] == CLUSTERED):
-                marks[cell] = LOOSE
-                push(loose, cell)
+            if marks[cell] == CLUSTERED or (marks[cell] == PLAIN and (k == 0 or forgotten)):
+                if is_frontier(belief, cell) != (marks[cell] == CLUSTERED):
+                    marks[cell] = LOOSE
+                    push(loose, cell)
     return grow(loose, 0, marks, CLUSTERED, LOOSE, belief.stride)
 
 

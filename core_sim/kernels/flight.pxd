@@ -4,7 +4,8 @@ from .grid cimport Point
 cdef class Flight:
     cdef readonly object route
     cdef readonly double start, duration, length, heading
-    cdef const double[:, :] corners
+    cdef const Point* corners
+    cdef Py_ssize_t count
     cdef double speed, yaw_rate, first_heading, last_heading
     cdef bint look_ahead
 

@@ -1,11 +1,9 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """One flight: a point that follows a route at a steady speed while it turns to a heading."""
 
-import numpy as np
-
 from libc.math cimport M_PI, atan2, fabs, fmod, hypot, isfinite, remainder
 
-from .grid cimport as_points
+from .buffers cimport ANY, DOUBLE, checked, data
 
 cdef double SHORTEST_DECISION = 1.0  # seconds
 
@@ -20,15 +18,14 @@ cdef class Flight:
         self, route, double start, double first_heading, double heading,
         double speed, double yaw_rate, bint look_ahead=False,
     ):
-        self.route = np.array(route, np.float64)
-        self.route.flags.writeable = False
-        self.corners = as_points(self.route)
-        if not (self.corners.shape[0] and isfinite(first_heading + heading)):
+        self.route = checked(route, DOUBLE, ANY, 2).copy()
+        self.corners, self.count = <Point*>data(self.route), len(self.route)
+        if not (self.count and isfinite(first_heading + heading)):
             raise ValueError("a flight needs a route and a finite heading")
         self.start, self.speed, self.yaw_rate, self.look_ahead = start, speed, yaw_rate, look_ahead
         self.first_heading, self.heading = first_heading, on_compass(heading)
         cdef Py_ssize_t k
-        for k in range(1, self.corners.shape[0]):
+        for k in range(1, self.count):
             self.length += leg_length(self, k)
         cdef double turn = remainder(heading - first_heading, 360)
         self.duration = max(SHORTEST_DECISION, self.length / speed, fabs(turn) / yaw_rate)
@@ -50,10 +47,10 @@ cdef class Flight:
         cdef double time = self.start
         cdef Py_ssize_t k
         rows = []
-        for k in range(1, self.corners.shape[0]):
+        for k in range(1, self.count):
             time += leg_length(self, k) / self.speed
             if time < until:
-                rows.append([time, self.corners[k, 0], self.corners[k, 1]])
+                rows.append([time, self.corners[k].x, self.corners[k].y])
         return [*rows, [until, *self.pose(until)[:2]]]
 
     cdef double flown_at(self, double time) noexcept nogil:
@@ -61,16 +58,16 @@ cdef class Flight:
 
     cdef Point position_at(self, double time) noexcept nogil:
         cdef double leg, left = self.flown_at(time)
-        cdef Py_ssize_t k, last = self.corners.shape[0] - 1
+        cdef Py_ssize_t k, last = self.count - 1
         for k in range(1, last + 1):
             leg = leg_length(self, k)
             if left < leg:
                 return Point(
-                    self.corners[k - 1, 0] + (self.corners[k, 0] - self.corners[k - 1, 0]) * left / leg,
-                    self.corners[k - 1, 1] + (self.corners[k, 1] - self.corners[k - 1, 1]) * left / leg,
+                    self.corners[k - 1].x + (self.corners[k].x - self.corners[k - 1].x) * left / leg,
+                    self.corners[k - 1].y + (self.corners[k].y - self.corners[k - 1].y) * left / leg,
                 )
             left -= leg
-        return Point(self.corners[last, 0], self.corners[last, 1])
+        return Point(self.corners[last].x, self.corners[last].y)
 
     cdef double heading_at(self, double time) noexcept nogil:
         cdef double elapsed = clamp(time - self.start, 0, self.duration)
@@ -83,9 +80,9 @@ cdef class Flight:
         if not self.look_ahead:
             return clamp(self.last_heading, heading - most, heading + most)
         cdef Py_ssize_t k
-        for k in range(1, self.corners.shape[0]):
+        for k in range(1, self.count):
             bearing = 180 / M_PI * atan2(
-                self.corners[k, 1] - self.corners[k - 1, 1], self.corners[k, 0] - self.corners[k - 1, 0]
+                self.corners[k].y - self.corners[k - 1].y, self.corners[k].x - self.corners[k - 1].x
             )
             spent = min(most, self.yaw_rate * leg_length(self, k) / self.speed)
             heading += clamp(remainder(bearing - heading, 360), -spent, spent)
@@ -95,7 +92,7 @@ cdef class Flight:
 
 cdef inline double leg_length(Flight flight, Py_ssize_t k) noexcept nogil:
     return hypot(
-        flight.corners[k, 0] - flight.corners[k - 1, 0], flight.corners[k, 1] - flight.corners[k - 1, 1]
+        flight.corners[k].x - flight.corners[k - 1].x, flight.corners[k].y - flight.corners[k - 1].y
     )
 
 

@@ -1,6 +1,7 @@
 from libc.stdint cimport int64_t
 
 from .grid cimport Grid
+from .places cimport Places
 from .radio cimport Radio
 
 cdef struct Report:  # the layout of REPORT
@@ -13,10 +14,19 @@ cdef struct Report:  # the layout of REPORT
     int64_t missed
 
 
+cdef inline double surplus(Grid own, const Report* teammate, double time) noexcept nogil:
+    """The m² that an unlinked teammate lacks of this map; 0 if it has left where it was heard."""
+    if teammate.time >= time or teammate.missed:
+        return 0
+    return max(own.free_cells - teammate.free_cells, 0) * own.cell_size * own.cell_size
+
+
 cdef class Gossip:
     cdef readonly tuple beliefs
     cdef readonly object reports, groups
     cdef list finds
+    cdef Places visits
+    cdef list visitors  # for each visit, its drone and when that could first tell of it
     cdef Report[:, ::1] heard
     cdef int64_t[:, ::1] taken
     cdef int64_t[::1] group

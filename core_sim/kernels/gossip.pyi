@@ -1,12 +1,17 @@
 import numpy as np
 
-from core_sim.arrays import Ints, Records
+from core_sim.arrays import Floats, Ints, Records
 
 from .belief import Belief
 
 REPORT: np.dtype[np.void]
 
+def surpluses(own: Belief, teammates: Records, time: float) -> list[float]: ...
+
 class Gossip:
     beliefs: tuple[Belief, ...]
     reports: Records
     groups: Ints
+    def own_reports(self) -> Records: ...
+    def note_visits(self, drone: int, track: list[list[float]]) -> None: ...
+    def known_to(self, drone: int) -> tuple[Floats, float, Records, Floats]: ...

@@ -9,9 +9,11 @@ import numpy as np
 
 from libc.math cimport hypot
 
-from .belief cimport Belief, learn
+from .belief cimport Belief
+from .buffers cimport DOUBLE, data, records, zeros
 from .grid cimport Point
 from .ints cimport IntList
+from .places cimport places_on
 
 REPORT = np.dtype([
     ("time", np.float64),  # when the teammate itself said this
@@ -24,6 +26,11 @@ REPORT = np.dtype([
 ])
 
 
+def surpluses(Grid own not None, teammates, double time):
+    teammates = records(teammates, REPORT)
+    return [surplus(own, <Report*>data(teammates) + k, time) for k in range(len(teammates))]
+
+
 cdef class Gossip:
     """`reports[i, j]` is what drone i last heard of drone j; `groups[i]` is i's lowest link."""
 
@@ -32,6 +39,7 @@ cdef class Gossip:
         self.truth, self.radio, self.search_radius = truth, radio, search_radius
         self.beliefs = tuple([launch.copy() for _ in range(drones)])
         self.finds = [IntList() for _ in range(drones)]
+        self.visits, self.visitors = places_on(truth), []
         self.heard = self.reports = np.zeros((drones, drones), REPORT)
         self.reports["position"] = self.reports["goal"] = poses[:, :2]
         self.reports["heading"] = self.reports["goal_heading"] = poses[:, 2]
@@ -39,6 +47,37 @@ cdef class Gossip:
         self.reports["free_cells"] = launch.free_cells
         self.taken = np.zeros((drones, drones), np.int64)  # [i, j]: entries of j's log that i has
         self.group = self.groups = np.arange(drones, dtype=np.int64)
+
+    def own_reports(self):
+        """What each drone says of itself: the truth."""
+        result = np.empty(self.group.shape[0], REPORT)
+        cdef Py_ssize_t i
+        for i in range(self.group.shape[0]):
+            (<Report*>data(result))[i] = self.heard[i, i]
+        return result
+
+    def note_visits(self, Py_ssize_t drone, track):
+        """Places that a drone has just flown to, as rows of [time, x, y]."""
+        check_drone(self, drone)
+        for _, x, y in track:
+            self.visits.add(x, y)
+            self.visitors.append((drone, self.heard[drone, drone].time))
+
+    def known_to(self, Py_ssize_t drone):
+        """A drone's position and heading, its reports of the others, and the visits it knows of."""
+        check_drone(self, drone)
+        position, teammates = zeros(DOUBLE, 2), np.empty(self.group.shape[0] - 1, REPORT)
+        cdef Places visited = places_on(self.truth)
+        cdef Py_ssize_t k, visitor
+        cdef double time
+        (<Point*>data(position))[0] = position_of(self, drone)
+        for k in range(self.group.shape[0] - 1):
+            (<Report*>data(teammates))[k] = self.heard[drone, k + (k >= drone)]
+        for k in range(self.visits.size):
+            visitor, time = self.visitors[k]
+            if time <= self.heard[drone, visitor].time:
+                visited.add(self.visits.items[k].x, self.visits.items[k].y)
+        return position, self.heard[drone, drone].heading, teammates, visited.array()
 
     cdef int exchange(self, double time) except -1:
         """Link the drones where their own reports put them, and let each group share everything."""
@@ -77,11 +116,18 @@ cdef class Gossip:
         twin.finds = [(<IntList>log).copy() for log in self.finds]
         twin.heard = twin.reports = self.reports.copy()
         twin.group = twin.groups = self.groups.copy()
+        twin.visits, twin.visitors = places_on(self.truth, self.visits.array()), self.visitors.copy()
         twin.taken = self.taken.copy()
         return twin
 
 
-cdef inline Point position(Gossip gossip, Py_ssize_t drone) noexcept:
+cdef int check_drone(Gossip gossip, Py_ssize_t drone) except -1:
+    if gossip.beliefs is None or not 0 <= drone < len(gossip.beliefs):
+        raise IndexError(f"there is no drone {drone}")
+    return 0
+
+
+cdef inline Point position_of(Gossip gossip, Py_ssize_t drone) noexcept:
     return Point(gossip.heard[drone, drone].position[0], gossip.heard[drone, drone].position[1])
 
 
@@ -93,7 +139,7 @@ cdef int find_groups(Gossip gossip) except -1:
         group[i] = i
         for j in range(i):
             if group[j] != group[i] and gossip.radio.linked(
-                gossip.truth, position(gossip, j), position(gossip, i)
+                gossip.truth, position_of(gossip, j), position_of(gossip, i)
             ):
                 low, high = min(group[i], group[j]), max(group[i], group[j])
                 for k in range(high, i + 1):
@@ -115,8 +161,8 @@ cdef int share_maps(Gossip gossip, Py_ssize_t leader) except -1:
         for member in range(leader, drones):
             if gossip.group[member] == leader and gossip.taken[member, source] < newest:
                 belief = <Belief>gossip.beliefs[member]
-                for k in range(gossip.taken[member, source], newest):
-                    learn(belief, log.items[k], gossip.truth.cells[log.items[k]])
+                k = gossip.taken[member, source]
+                belief.learn(gossip.truth, log.items + k, newest - k)
                 gossip.taken[member, source] = newest
     return 0
 
@@ -125,7 +171,7 @@ cdef void relay(Gossip gossip, Py_ssize_t member, Py_ssize_t leader, Py_ssize_t 
     """Leave with the leader the newer of its own and a member's report of an outsider."""
     cdef Report* best = &gossip.heard[leader, outsider]
     cdef Report* report = &gossip.heard[member, outsider]
-    cdef Point here = position(gossip, member)
+    cdef Point here = position_of(gossip, member)
     if hypot(here.x - report.position[0], here.y - report.position[1]) <= gossip.search_radius:
         report.missed = True
     if report.time > best.time or (report.time == best.time and report.missed):

@@ -23,10 +23,10 @@ cdef class Grid:
     cdef readonly int width, height, free_cells
     cdef readonly double cell_size
 
+    cdef int require_like(self, Grid other) except -1
     cdef copy_into(self, Grid twin)
 
 
-cdef const double[:, :] as_points(points)
 cdef int refuse_position(double x, double y) except -1 nogil
 
 

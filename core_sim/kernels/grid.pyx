@@ -34,6 +34,11 @@ cdef class Grid:
         view.flags.writeable = False
         return view
 
+    cdef int require_like(self, Grid other) except -1:
+        if other is None or other.stride != self.stride or other.size != self.size:
+            raise ValueError("the grids differ in shape")
+        return 0
+
     cdef copy_into(self, Grid twin):
         twin.padded = self.padded.copy()
         twin.cells = address(twin.padded)
@@ -54,13 +59,6 @@ def checked_cells(cells):
 
 cdef uint8_t* address(uint8_t[:, ::1] array):
     return &array[0, 0]
-
-
-cdef const double[:, :] as_points(points):
-    cdef const double[:, :] view = np.asarray(points, np.float64)
-    if view.shape[1] != 2:
-        raise ValueError("positions must have the shape (n, 2)")
-    return view
 
 
 cdef int refuse_position(double x, double y) except -1 nogil:

@@ -1,12 +1,11 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """What truly lies behind each frontier. Only the critic is told."""
 
-import numpy as np
-
 from libc.stdint cimport int64_t, uint8_t
 from libc.stdlib cimport free, malloc
 
 from .belief cimport Belief, Cluster, clusters_of
+from .buffers cimport DOUBLE, data, zeros
 from .grid cimport FREE, UNKNOWN, Box, Grid, stretch
 from .ints cimport IntList, push
 
@@ -22,15 +21,13 @@ def hinterland(Grid truth not None, Belief team not None, list frontiers not Non
     """
     if not reach >= 0:
         raise ValueError("the reach must not be negative")
-    if team.stride != truth.stride or team.size != truth.size:
-        raise ValueError("the belief and the true map differ in shape")
+    truth.require_like(team)
     cdef IntList queue = IntList()  # owner << 32 | cell
     cdef Belief belief
     cdef Cluster cluster
     cdef int64_t owner = 0, index, i
     for belief, indices in frontiers:
-        if belief is None or belief.stride != truth.stride or belief.size != truth.size:
-            raise ValueError("the belief and the true map differ in shape")
+        truth.require_like(belief)
         belief.refresh()
         for index in indices:
             if not 0 <= index < belief.cluster_count:
@@ -40,8 +37,8 @@ def hinterland(Grid truth not None, Belief team not None, list frontiers not Non
                 push(queue, owner << 32 | belief.members.items[i])
             owner += 1
 
-    result = np.zeros((owner, 2))
-    cdef double[:, ::1] behind = result
+    result = zeros(DOUBLE, owner, 2)
+    cdef double* behind = <double*>data(result)
     cdef int steps = <int>min(reach / truth.cell_size + 1e-9, truth.size)
     cdef uint8_t* unseen = <uint8_t*>malloc(truth.size)
     if unseen == NULL:
@@ -49,10 +46,10 @@ def hinterland(Grid truth not None, Belief team not None, list frontiers not Non
     try:
         with nogil:
             mark_unseen(truth, team, queue, steps, unseen)
-            spread(queue, unseen, truth.stride, steps, behind)
+            spread(queue, unseen, truth.stride, steps, truth.cell_size, behind)
     finally:
         free(unseen)
-    return result * (truth.cell_size**2, truth.cell_size)
+    return result
 
 
 cdef void mark_unseen(Grid truth, Grid team, IntList seeds, int steps, uint8_t* unseen) noexcept nogil:
@@ -70,7 +67,7 @@ cdef void mark_unseen(Grid truth, Grid team, IntList seeds, int steps, uint8_t* 
 
 
 cdef int spread(
-    IntList queue, uint8_t* unseen, int64_t stride, int steps, double[:, ::1] behind
+    IntList queue, uint8_t* unseen, int64_t stride, int steps, double cell_size, double* behind
 ) except -1 nogil:
     """Breadth first. Each ring stays sorted by owner."""
     cdef int64_t[4] around = [-1, 1, -stride, stride]
@@ -92,6 +89,6 @@ cdef int spread(
                     unseen[entry & CELL_BITS] = False
                 done += 1
             if size > first:
-                behind[owner, 0] += size - first
-                behind[owner, 1] = depth
+                behind[2 * owner] += (size - first) * cell_size * cell_size
+                behind[2 * owner + 1] = depth * cell_size
     return 0

@@ -1,9 +1,11 @@
 from collections.abc import Sequence
 
-from core_sim.arrays import Bytes, Floats
+from core_sim.arrays import Bytes
 
 from .belief import Belief
 from .grid import Grid
+
+Frame = tuple[float, float, float]
 
 UNKNOWN_PIXEL: int
 FREE_PIXEL: int
@@ -13,7 +15,7 @@ FRONTIER_PIXEL: int
 def crop_side(extent: int, scale: float, patch: int) -> int: ...
 def belief_image(
     belief: Belief, scale: float, patch: int, sizes: Sequence[int]
-) -> tuple[Bytes, Floats]: ...
+) -> tuple[Bytes, Frame]: ...
 def free_image(
     grid: Grid, framing: Grid, scale: float, patch: int, sizes: Sequence[int]
-) -> tuple[Bytes, Floats]: ...
+) -> tuple[Bytes, Frame]: ...

@@ -1,13 +1,12 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """Maps as the small square pictures that the networks see."""
 
-import numpy as np
-
 from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
 from .belief cimport Belief
-from .grid cimport FREE, OCCUPIED, Box, Grid, Point, to_metres
+from .buffers cimport BYTE, data, zeros
+from .grid cimport FREE, MAX_SIDE, OCCUPIED, Box, Grid, Point, to_metres
 
 cpdef enum:  # where a pixel covers several cells, the highest value wins
     UNKNOWN_PIXEL, FREE_PIXEL, OBSTACLE_PIXEL, FRONTIER_PIXEL
@@ -29,13 +28,13 @@ def belief_image(Belief belief not None, double scale, int patch, sizes):
     belief.refresh()
     cdef Window window = window_on(belief, scale, patch, sizes)
     image = pooled(belief, window)
-    cdef uint8_t[:, ::1] pixels = image
+    cdef uint8_t* pixels = <uint8_t*>data(image)
     cdef Py_ssize_t i
     cdef int x, y
     for i in range(belief.members.size):
         x, y = <int>belief.members.items[i] % belief.stride, <int>belief.members.items[i] // belief.stride
         x, y = (x - window.left) * window.size // window.side, (y - window.top) * window.size // window.side
-        pixels[y, x] = FRONTIER_PIXEL
+        pixels[y * window.size + x] = FRONTIER_PIXEL
     return image, frame_of(belief, window)
 
 
@@ -62,43 +61,60 @@ cdef Window window_on(Grid grid, double scale, int patch, sizes) except *:
 cdef frame_of(Grid grid, Window window):
     cdef double half = (window.side - 1) / 2.0
     cdef Point centre = to_metres(grid, Point(window.left + half, window.top + half))
-    return np.array([centre.x, centre.y, window.side * grid.cell_size])
+    return centre.x, centre.y, window.side * grid.cell_size
 
 
 cdef inline int first_cell(Window window, int pixel) noexcept nogil:
     return (pixel * window.side + window.size - 1) // window.size
 
 
+cdef inline void paint(uint8_t* row, const uint8_t* cells, Py_ssize_t width, uint8_t wall) noexcept nogil:
+    cdef Py_ssize_t x
+    cdef uint8_t old, new
+    for x in range(width):
+        old, new = row[x], (cells[x] == FREE) | (-<uint8_t>(cells[x] == OCCUPIED) & wall)
+        row[x] = old if old > new else new
+
+
+cdef inline void raise_to(uint8_t* row, const uint8_t* other, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t x
+    cdef uint8_t old, new
+    for x in range(width):
+        old, new = row[x], other[x]
+        row[x] = old if old > new else new
+
+
 cdef pooled(Grid grid, Window window, bint walls=True):
-    image = np.zeros((window.size, window.size), np.uint8)
-    cdef uint8_t[:, ::1] pixels = image
+    image = zeros(BYTE, window.size, window.size)
+    cdef uint8_t* pixels = <uint8_t*>data(image)
     cdef int left = max(grid.known.left, window.left)
     cdef int width = min(grid.known.right + 1, window.left + window.side) - left
     if width <= 0:
         return image
-    cdef int[::1] pixel_of = np.empty(width, np.intc)
-    cdef bytearray scratch = bytearray(width)
+    # Along a row, pixel x covers strip[starts[x]:starts[x + 1]]: `span` cells, or one more.
+    cdef int span = window.side // window.size, margin = span + 1
+    cdef bytearray scratch = bytearray(2 * (width + 2 * margin))
     cdef uint8_t* strip = scratch
-    cdef uint8_t* out
-    cdef const uint8_t* cells
-    cdef uint8_t value, wall = OBSTACLE_PIXEL if walls else UNKNOWN_PIXEL
-    cdef int x, y, row, top, bottom
+    cdef uint8_t* spans = strip + width + 2 * margin
+    cdef int[MAX_SIDE + 1] starts
+    cdef int first = (left - window.left) * window.size // window.side
+    cdef int last = (left + width - 1 - window.left) * window.size // window.side
+    cdef uint8_t wall = OBSTACLE_PIXEL if walls else UNKNOWN_PIXEL
+    cdef int x, y, k, row, top, bottom
     with nogil:
-        for x in range(width):
-            pixel_of[x] = (left + x - window.left) * window.size // window.side
+        for x in range(first, last + 2):
+            starts[x] = window.left + first_cell(window, x) - left + margin
         for y in range(window.size):
             top = max(window.top + first_cell(window, y), grid.known.top)
             bottom = min(window.top + first_cell(window, y + 1), grid.known.bottom + 1)
             if top >= bottom:
                 continue
-            # Whole rows first: the compiler vectorises this, the larger part of the work.
-            memset(strip, UNKNOWN_PIXEL, width)
+            # Whole rows at a time, so that the compiler vectorises nearly all of the work.
+            memset(strip, UNKNOWN_PIXEL, 2 * (width + 2 * margin))
             for row in range(top, bottom):
-                cells = grid.cells + row * grid.stride + left
-                for x in range(width):
-                    value = wall if cells[x] == OCCUPIED else cells[x] == FREE
-                    strip[x] = max(strip[x], value)
-            out = &pixels[y, 0]
-            for x in range(width):
-                out[pixel_of[x]] = max(out[pixel_of[x]], strip[x])
+                paint(strip + margin, grid.cells + row * grid.stride + left, width, wall)
+            for k in range(span):
+                raise_to(spans, strip + k, width + margin)
+            for x in range(first, last + 1):
+                pixels[y * window.size + x] = max(spans[starts[x]], strip[starts[x + 1] - 1])
     return image

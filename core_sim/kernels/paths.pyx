@@ -13,10 +13,10 @@ from libc.math cimport INFINITY, hypot
 from libc.stdint cimport int64_t, uint8_t
 from libc.stdlib cimport abs, free, malloc
 
-from .grid cimport (
-    FREE, Box, Grid, Point, as_points, cell_at, centre_of, stretch, to_cells, to_metres,
-)
-from .ints cimport IntList, push
+from .buffers cimport DOUBLE, data, zeros
+from .grid cimport FREE, cell_at, centre_of, stretch, to_cells, to_metres
+from .ints cimport push
+from .places cimport Place, places_on
 from .sight cimport sees
 
 cdef enum:
@@ -30,14 +30,6 @@ cdef class Paths:
 
     Ask for lengths and routes before the grid changes.
     """
-
-    cdef Grid grid
-    cdef int* costs  # set only inside `box`, so that the work follows the explored area
-    cdef Box box
-    cdef Point start
-    cdef int source, goal
-    cdef int[4] moves  # opposite moves are neighbours here: move ^ 1
-    cdef IntList queue
 
     def __cinit__(self, Grid grid not None, start, goal=None):
         self.grid, self.queue = grid, IntList()
@@ -58,14 +50,11 @@ cdef class Paths:
 
     def lengths(self, targets):
         """Metres along the grid to each target; inf where there is no path."""
-        cdef const double[:, :] points = as_points(targets)
-        result = np.empty(points.shape[0])
-        cdef double[::1] lengths = result
+        cdef Places places = places_on(self.grid, targets)
+        result = zeros(DOUBLE, places.size)
         cdef Py_ssize_t i
-        cdef int cost
-        for i in range(points.shape[0]):
-            cost = cost_of(self, self.target_at(points[i, 0], points[i, 1]))
-            lengths[i] = INFINITY if cost == UNREACHED else cost * self.grid.cell_size / STRAIGHT
+        for i in range(places.size):
+            (<double*>data(result))[i] = self.length_to(places.items[i].cell)
         return result
 
     def reached(self):
@@ -88,40 +77,46 @@ cdef class Paths:
         A route is shortened by line of sight. It ends up to `standoff` metres short, on its last
         leg so that the target stays in sight, but not before `least_flight` metres.
         """
-        cdef const double[:, :] points = as_points(targets)
-        cdef IntList cells = IntList(), corners = IntList()
-        routes, result = [], np.empty(points.shape[0])
-        cdef double[::1] lengths = result
-        cdef double[:, ::1] route
-        cdef double leg, length, short
-        cdef Point at
-        cdef Py_ssize_t i, k, last
-        cdef int target
-        for i in range(points.shape[0]):
-            target = self.target_at(points[i, 0], points[i, 1])
-            with nogil:
-                descend(self, target, cells)
-                shorten(self, cells, corners)
-            routes.append(np.empty((corners.size, 2)))
-            route, last, length, leg = routes[i], corners.size - 1, 0, 0
-            for k in range(corners.size):
-                at = to_metres(self.grid, waypoint(self, cells, corners.items[last - k]))
-                route[k, 0], route[k, 1] = at.x, at.y
-                if k:
-                    leg = hypot(at.x - route[k - 1, 0], at.y - route[k - 1, 1])
-                    length += leg
-            short = max(min(standoff, leg, length - least_flight), 0)
-            if short > 0:
-                for k in range(2):
-                    route[last, k] += (route[last - 1, k] - route[last, k]) * short / leg
-            lengths[i] = length - short
-        return routes, result
+        cdef Places route, places = places_on(self.grid, targets)
+        routes, lengths = [], zeros(DOUBLE, places.size)
+        cdef Py_ssize_t i
+        for i in range(places.size):
+            route = self.route_to(places.items[i].cell, standoff, least_flight)
+            routes.append(route.array())
+            (<double*>data(lengths))[i] = route.length()
+        return routes, lengths
 
-    cdef int target_at(self, double x, double y) except -1:
-        cdef int cell = cell_at(self.grid, x, y)
+    cdef double length_to(self, int cell) except -1 nogil:
         if self.goal >= 0 and cell != self.goal:
             raise ValueError("an A* search knows the way to its own goal only")
-        return cell
+        cdef int cost = cost_of(self, cell)
+        return INFINITY if cost == UNREACHED else cost * self.grid.cell_size / <double>STRAIGHT
+
+    cdef Places route_to(self, int cell, double standoff, double least_flight):
+        if self.length_to(cell) == INFINITY:
+            raise ValueError("there is no path to that position")
+        cdef IntList cells = IntList(), corners = IntList()
+        cdef Places route = places_on(self.grid)
+        cdef Point at
+        cdef Py_ssize_t k
+        with nogil:
+            descend(self, cell, cells)
+            shorten(self, cells, corners)
+            for k in range(corners.size - 1, -1, -1):
+                at = to_metres(self.grid, waypoint(self, cells, corners.items[k]))
+                route.add(at.x, at.y)
+            stop_short(route, min(standoff, route.length() - least_flight))
+        return route
+
+
+cdef int stop_short(Places route, double metres) except -1 nogil:
+    """Shorten the last leg, by no more than its length."""
+    if route.size < 2 or not metres > 0:
+        return 0
+    cdef Place end = route.items[route.size - 1], corner = route.items[route.size - 2]
+    cdef double share = min(metres / hypot(end.x - corner.x, end.y - corner.y), 1)
+    route.size -= 1
+    return route.add(end.x + (corner.x - end.x) * share, end.y + (corner.y - end.y) * share)
 
 
 cdef inline int cost_of(Paths paths, int cell) noexcept nogil:
@@ -228,9 +223,6 @@ cdef int64_t dequeue(IntList heap) noexcept nogil:
 
 cdef int descend(Paths paths, int cell, IntList cells) except -1 nogil:
     """Fill `cells` with a shortest path, from `cell` back to the start."""
-    if cost_of(paths, cell) == UNREACHED:
-        raise ValueError("there is no path to that position")
-    cells.size = 0
     push(cells, cell)
     while cell != paths.source:
         cell = predecessor(paths, cell)
@@ -260,7 +252,6 @@ cdef int shorten(Paths paths, IntList cells, IntList corners) except -1 nogil:
     """Fill `corners` with indices into `cells`, first to last, of which each sees the next."""
     cdef Py_ssize_t seen = 0, hidden, probe, last = cells.size - 1
     cdef Point corner
-    corners.size = 0
     push(corners, 0)
     while seen < last:
         corner = waypoint(paths, cells, seen)

@@ -1,5 +1,6 @@
 from libc.stdint cimport uint8_t
 
+from .belief cimport Belief
 from .grid cimport Grid
 from .ints cimport IntList
 
@@ -9,19 +10,22 @@ cpdef enum:
 
 cdef struct Step:
     int offset  # from the sensor's cell
-    int spot  # the same for all steps onto one cell
-    int sector
+    int spot
+
+cdef struct Span:  # of lines, ends included; numbers past the last line go round again
+    int first, last
 
 
 cdef class Sensor:
     cdef readonly int radius
-    cdef int stride, spots
+    cdef int stride, lines, spots
     cdef const Step[::1] steps
-    cdef const int[::1] line_of_ray, line_starts, shared_steps
-    cdef const int[::1] spot_starts, spot_lines  # the lines through each spot
+    cdef const int[::1] line_of_ray, line_starts, shared_steps, sector_starts, offsets
+    cdef const Span[:, ::1] crossing  # the lines through each cell around the sensor
 
     cdef int check(self, Grid grid) except -1
-    cdef int aim(self, double heading, double fov, uint8_t* wanted) except -1 nogil
-    cdef int cast(
-        self, Grid grid, int cell, const uint8_t* wanted, bint only_unknown, IntList lit
-    ) except -1 nogil
+    cdef Span span(self, double heading, double fov) except *
+    cdef int look(self, Grid grid, int cell, Span span, uint8_t* view, IntList seen) except -1 nogil
+    cdef void count_unknown(
+        self, Belief belief, int cell, Span span, uint8_t* view, float* sectors
+    ) noexcept nogil

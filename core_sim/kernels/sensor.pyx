@@ -2,7 +2,8 @@
 """The camera: 4-connected Bresenham rays, one every half degree, that stop at the first wall.
 
 Neighbouring rays mostly run through the same cells. Each distinct line is stored once, and a walk
-takes it up where it parts from the line before.
+takes it up where it parts from the line before. It copies the cells that it meets into a `view`,
+which has one `spot` for each cell in range, sector by sector, and 0 where nothing was seen.
 """
 
 from functools import lru_cache
@@ -11,65 +12,39 @@ import numpy as np
 
 from libc.limits cimport INT_MAX
 from libc.math cimport fmod, isfinite, rint
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy, memset
 
-from .belief cimport Belief, Cluster, clusters_of, learn
-from .grid cimport OCCUPIED, UNKNOWN, as_points, cell_at
+from .belief cimport Cluster, clusters_of
+from .buffers cimport FLOAT, data, zeros
+from .grid cimport OCCUPIED, UNKNOWN, cell_at
+from .places cimport Places, places_on
+
+from .rays import ray_table
 
 MAX_RADIUS = 500
 
 
-@lru_cache(maxsize=16)
-def _lines(int radius):
-    """The distinct rays: each ray's line, and the lines' starts, shared steps and (x, y) steps."""
-    angles = np.arange(RAYS) * 2 * np.pi / RAYS
-    ends = np.rint(radius * np.stack([np.cos(angles), np.sin(angles)], 1)).astype(int)
-    is_new = np.r_[True, np.diff(ends, axis=0).any(1)]
-    starts, shared, steps, previous = [0], [], [], []
-    cdef int end_x, end_y, x, y, error, same
-    for end_x, end_y in ends[is_new]:
-        line, x, y, error = [], 0, 0, abs(end_x) - abs(end_y)
-        while x != end_x or y != end_y:
-            line.append((x, y))
-            if error > 0:
-                x, error = x + (1 if end_x > 0 else -1), error - 2 * abs(end_y)
-            else:
-                y, error = y + (1 if end_y > 0 else -1), error + 2 * abs(end_x)
-        same = 0
-        while same < min(len(line), len(previous)) and line[same] == previous[same]:
-            same += 1
-        steps += line
-        starts.append(len(steps))
-        shared.append(same)
-        previous = line
-    return [np.array(part, np.intc) for part in (is_new.cumsum() - 1, starts, shared, steps)]
+def sensor_for(Grid grid not None, double reach):
+    """The sensor that reaches `reach` metres on grids like this one. It has no state."""
+    return _sensor(round(reach / grid.cell_size), grid.stride)
 
 
 @lru_cache(maxsize=256)
 def _sensor(int radius, int stride):
     if not 2 <= radius <= MAX_RADIUS:
         raise ValueError(f"the sensor must reach 2 to {MAX_RADIUS} cells, not {radius}")
+    table = ray_table(radius, RAYS, SECTORS)
     cdef Sensor sensor = Sensor.__new__(Sensor)
-    sensor.line_of_ray, sensor.line_starts, sensor.shared_steps, steps = _lines(radius)
-    x, y = steps.T
-    table = np.empty(len(steps), [(name, np.intc) for name in ("offset", "spot", "sector")])
-    table["offset"] = y * stride + x
-    table["spot"] = (y + radius) * (2 * radius + 1) + x + radius
-    table["sector"] = (np.degrees(np.arctan2(y, x)) + 1e-9) % 360 // (360 // SECTORS)
-    sensor.steps, sensor.radius, sensor.stride = table, radius, stride
-    sensor.spots = (2 * radius + 1) * (2 * radius + 1)
-    order = table["spot"].argsort()
-    lines = np.searchsorted(sensor.line_starts, order, "right") - 1
-    sensor.spot_lines = lines.astype(np.intc)
-    sensor.spot_starts = table["spot"][order].searchsorted(np.arange(sensor.spots + 1)).astype(np.intc)
+    sensor.line_of_ray, sensor.line_starts = table.line_of_ray, table.line_starts
+    sensor.shared_steps, sensor.sector_starts = table.shared_steps, table.sector_starts
+    sensor.offsets = offsets = table.spot_cells @ np.array([1, stride], np.intc)
+    sensor.steps = np.rec.fromarrays([offsets[table.spot_of_step], table.spot_of_step])
+    sensor.crossing = np.rec.fromarrays(table.crossing)
+    sensor.lines, sensor.spots = len(table.shared_steps), len(offsets)
+    sensor.radius, sensor.stride = radius, stride
     return sensor
-
-
-def sensor_for(Grid grid not None, double reach):
-    """The sensor that reaches `reach` metres on grids like this one. It has no state."""
-    return _sensor(round(reach / grid.cell_size), grid.stride)
 
 
 cdef class Sensor:
@@ -79,49 +54,29 @@ cdef class Sensor:
     ):
         """Copy into `belief` what a drone at this pose sees of `truth`."""
         self.check(truth)
-        if belief.stride != truth.stride or belief.size != truth.size:
-            raise ValueError("the belief and the true map differ in shape")
-        cdef int cell, origin = cell_at(truth, x, y)
-        cdef IntList lit = IntList()
-        cdef uint8_t[RAYS] in_view
-        cdef Py_ssize_t i
+        truth.require_like(belief)
+        cdef int origin = cell_at(truth, x, y)
+        cdef Span span = self.span(heading, fov)
+        cdef bytearray scratch = bytearray(self.spots)
+        cdef uint8_t* view = scratch
+        cdef IntList seen = IntList()
         with nogil:
-            self.aim(heading, fov, in_view)
-            self.cast(truth, origin, in_view, False, lit)
-            for i in range(lit.size):
-                cell = origin + self.steps[lit.items[i]].offset
-                learn(belief, cell, truth.cells[cell])
+            self.look(truth, origin, span, view, seen)
+            belief.learn(truth, seen.items, seen.size)
 
     def unknown_by_sector(self, Belief belief not None, positions, double heading=0, double fov=360):
         """(n, 36) unknown cells in view, by their bearing. Only known walls block the view."""
         self.check(belief)
         belief.refresh()
-        cdef const double[:, :] points = as_points(positions)
-        result = np.zeros((points.shape[0], SECTORS), np.float32)
-        cdef float[:, ::1] counts = result
-        cdef bytearray scratch = bytearray(self.spots)
-        cdef uint8_t* counted = scratch
-        cdef IntList lit = IntList()
-        cdef uint8_t[RAYS] in_view, wanted
-        cdef int[SECTORS] tally
-        cdef Py_ssize_t i, k
-        cdef int origin
-        cdef Step step
+        cdef Places places = places_on(belief, positions)
+        cdef Span span = self.span(heading, fov)
+        result, scratch = zeros(FLOAT, places.size, SECTORS), bytearray(self.spots)
+        cdef float* counts = <float*>data(result)
+        cdef uint8_t* view = scratch
+        cdef Py_ssize_t i
         with nogil:
-            self.aim(heading, fov, in_view)
-            for i in range(points.shape[0]):
-                origin = cell_at(belief, points[i, 0], points[i, 1])
-                if not towards_unknown(self, belief, origin, in_view, wanted):
-                    continue
-                self.cast(belief, origin, wanted, True, lit)
-                memset(counted, 0, self.spots)
-                memset(tally, 0, sizeof(tally))
-                for k in range(lit.size):
-                    step = self.steps[lit.items[k]]
-                    tally[step.sector] += 1 - counted[step.spot]
-                    counted[step.spot] = 1
-                for k in range(SECTORS):
-                    counts[i, k] = tally[k]
+            for i in range(places.size):
+                self.count_unknown(belief, places.items[i].cell, span, view, counts + i * SECTORS)
         return result
 
     cdef int check(self, Grid grid) except -1:
@@ -129,77 +84,108 @@ cdef class Sensor:
             raise ValueError("this sensor was not made for this grid: use sensor_for")
         return 0
 
-    cdef int aim(self, double heading, double fov, uint8_t* wanted) except -1 nogil:
-        """Set `wanted[line]` for the lines in view, and clear it for the rest."""
+    cdef Span span(self, double heading, double fov) except *:
         if not (isfinite(heading) and 0 < fov <= 360):
             raise ValueError("a view needs a finite heading and a field of view up to 360 degrees")
-        cdef int lines = self.shared_steps.shape[0]
-        cdef int first_ray = (<int>rint(2 * fmod(heading, 360) - fov) + 2 * RAYS) % RAYS
-        cdef int last_ray = first_ray + min(<int>rint(2 * fov), RAYS - 1)
-        cdef int first = self.line_of_ray[first_ray], last = self.line_of_ray[last_ray % RAYS]
-        memset(wanted, False, lines)
-        if last_ray >= RAYS:
-            memset(wanted, True, last + 1)
-            last = lines - 1
-        memset(wanted + first, True, last + 1 - first)
+        cdef int first = (<int>rint(2 * fmod(heading, 360) - fov) + 2 * RAYS) % RAYS
+        cdef int last = first + min(<int>rint(2 * fov), RAYS - 1)
+        return Span(self.line_of_ray[first], self.line_of_ray[last % RAYS] + self.lines * (last // RAYS))
+
+    cdef int look(self, Grid grid, int cell, Span span, uint8_t* view, IntList seen) except -1 nogil:
+        """Fill `seen` with the cells in view, each once."""
+        walk(self, grid.cells + cell, span, NULL, view)
+        seen.reserve(self.spots + 1)
+        cdef const int* offsets = &self.offsets[0]
+        cdef int64_t* out = seen.items
+        cdef Py_ssize_t first, spot
+        cdef uint64_t word
+        for first in range(0, self.spots, 8):
+            memcpy(&word, view + first, 8)
+            if word:
+                for spot in range(first, first + 8):
+                    out[0] = cell + offsets[spot]
+                    out += view[spot] != 0
+        seen.size = out - seen.items
         return 0
 
-    cdef int cast(
-        self, Grid grid, int cell, const uint8_t* wanted, bint only_unknown, IntList lit
-    ) except -1 nogil:
-        """Fill `lit` with the steps that the wanted lines take, their last walls included."""
-        lit.reserve(self.steps.shape[0] + 1)
-        cdef const uint8_t* origin = grid.cells + cell
-        cdef const Step* steps = &self.steps[0]
-        cdef int64_t* out = lit.items
-        cdef Py_ssize_t line, begin, end, k
-        cdef int skip = 0  # steps in common with the line that was walked last
-        cdef int clear = 0  # steps that it took before a wall or its end
-        cdef uint8_t value
-        for line in range(self.shared_steps.shape[0]):
-            skip = min(skip, self.shared_steps[line])
-            if not wanted[line] or clear < skip:
-                continue
-            begin, end = self.line_starts[line], self.line_starts[line + 1]
-            k = begin + skip
-            while k < end:
-                value = origin[steps[k].offset]
-                out[0] = k
-                out += value == UNKNOWN or not only_unknown
-                if value == OCCUPIED:
-                    break
-                k += 1
-            clear, skip = k - begin, INT_MAX
-        lit.size = out - lit.items
-        return 0
+    cdef void count_unknown(
+        self, Belief belief, int cell, Span span, uint8_t* view, float* sectors
+    ) noexcept nogil:
+        """The belief's clusters must be up to date."""
+        cdef uint8_t[2 * RAYS] wanted
+        if belief.cells[cell] == UNKNOWN:
+            walk(self, belief.cells + cell, span, NULL, view)
+        elif cross_frontiers(self, belief, cell, wanted):
+            walk(self, belief.cells + cell, span, wanted, view)
+        else:
+            memset(sectors, 0, SECTORS * sizeof(float))
+            return
+        cdef const int* starts = &self.sector_starts[0]
+        cdef Py_ssize_t sector, spot, count
+        cdef uint64_t word, ones = 0x0101010101010101
+        for sector in range(SECTORS):
+            count = 0
+            for spot in range(starts[sector], starts[sector + 1], 8):
+                memcpy(&word, view + spot, 8)
+                # Eight spots at once: only UNKNOWN has bit 6 without bit 7. The product sums them.
+                count += ((word >> 6 & ~word >> 7 & ones) * ones) >> 56
+            sectors[sector] = count
 
 
-cdef bint towards_unknown(
-    Sensor sensor, Belief belief, int cell, const uint8_t* in_view, uint8_t* wanted
+cdef inline void walk(
+    Sensor sensor, const uint8_t* origin, Span span, const uint8_t* wanted, uint8_t* view
 ) noexcept nogil:
-    """Want the lines in view that cross a frontier, the only way from free space to the unknown."""
-    cdef int lines = sensor.shared_steps.shape[0], radius = sensor.radius, stride = belief.stride
-    if belief.cells[cell] == UNKNOWN:
-        memcpy(wanted, in_view, lines)
-        return True
-    memset(wanted, False, lines)
-    cdef int x = cell % stride, y = cell // stride, dx, dy, spot, k
-    cdef const int* starts = &sensor.spot_starts[0]
-    cdef const int* through = &sensor.spot_lines[0]
+    cdef const Step* steps = &sensor.steps[0]
+    cdef const int* starts = &sensor.line_starts[0]
+    cdef const int* shared = &sensor.shared_steps[0]
+    cdef Py_ssize_t turn, line, k, end, lines = sensor.lines
+    cdef int skip = 0  # steps in common with the line that was walked last
+    cdef int clear = 0  # steps that it took before a wall or its end
+    cdef uint8_t value
+    memset(view, 0, sensor.spots)
+    for turn in range(span.first, span.last + 1):
+        line = turn if turn < lines else turn - lines
+        skip = min(skip, shared[line])
+        if (wanted and not wanted[line]) or clear < skip:
+            continue
+        k, end = starts[line] + skip, starts[line + 1]
+        while k < end:
+            value = view[steps[k].spot] = origin[steps[k].offset]
+            if value == OCCUPIED:
+                break
+            k += 1
+        clear, skip = k - starts[line], INT_MAX
+
+
+cdef bint cross_frontiers(Sensor sensor, Belief belief, int cell, uint8_t* wanted) noexcept nogil:
+    """Want the lines that cross a frontier, the only way from free space to the unknown, if any."""
+    cdef int radius = sensor.radius, stride = belief.stride, lines = sensor.lines
+    cdef int x = cell % stride, y = cell // stride, dx, dy, depth = 0
+    cdef int[2 * RAYS + 1] changes  # in how many spans a line lies, from one line to the next
     cdef const int64_t* members = belief.members.items
-    cdef Py_ssize_t i, member
-    cdef Cluster cluster
+    cdef const Cluster* cluster
+    cdef Py_ssize_t i, k
     cdef bint found = False
+    cdef Span span
     for i in range(belief.cluster_count):
-        cluster = clusters_of(belief)[i]
+        cluster = clusters_of(belief) + i
         dx = max(cluster.box.left - x, 0, x - cluster.box.right)
         dy = max(cluster.box.top - y, 0, y - cluster.box.bottom)
         if dx * dx + dy * dy > (radius + 1) * (radius + 1):
             continue
-        for member in range(cluster.first, cluster.first + cluster.size):
-            dx, dy = <int>members[member] % stride - x, <int>members[member] // stride - y
+        if not found:
+            memset(changes, 0, (2 * lines + 1) * sizeof(int))
+            found = True
+        for k in range(cluster.first, cluster.first + cluster.size):
+            dx, dy = <int>members[k] % stride - x, <int>members[k] // stride - y
             if abs(dx) <= radius and abs(dy) <= radius:
-                found, spot = True, (dy + radius) * (2 * radius + 1) + dx + radius
-                for k in range(starts[spot], starts[spot + 1]):
-                    wanted[through[k]] = in_view[through[k]]
+                span = sensor.crossing[dy + radius, dx + radius]
+                changes[span.first] += 1
+                changes[span.last + 1] -= 1
+    if found:
+        for k in range(2 * lines):
+            depth += changes[k]
+            wanted[k] = depth > 0
+        for k in range(lines):
+            wanted[k] |= wanted[k + lines]
     return found

@@ -7,9 +7,6 @@ cdef enum:
     SUBCELLS = 65536  # fixed point makes "passes exactly through a corner" an exact test
 
 
-cdef Point[::1] located(Grid grid, positions)
-
-
 cdef inline int64_t fixed(double cells) noexcept nogil:
     return <int64_t>((cells + 0.5) * SUBCELLS + 0.5)
 

@@ -6,13 +6,14 @@ import numpy as np
 from libc.math cimport INFINITY, floor
 from libc.stdint cimport uint8_t
 
-from .belief cimport Belief, is_frontier, learn
+from .belief cimport Belief, is_frontier
 from .flight cimport Flight
 from .gossip cimport Gossip, Report
-from .grid cimport FREE, Grid, Point, as_points, cell_at
+from .grid cimport FREE, Grid, Point, cell_at
 from .ints cimport IntList, push
+from .places cimport Places, places_on
 from .radio cimport Radio
-from .sensor cimport RAYS, Sensor
+from .sensor cimport Sensor, Span
 
 cpdef enum:
     MAX_DRONES = 128
@@ -47,7 +48,7 @@ cdef class World:
     cdef Sensor sensor
     cdef Rules rules
     cdef bytearray viewers
-    cdef IntList lit
+    cdef bytearray view
     cdef IntList known_by_second
     cdef double[::1] due  # when each drone next needs a flight
     cdef double[::1] flown_before  # metres, in the flights that are over
@@ -58,17 +59,16 @@ cdef class World:
         Sensor sensor not None, Radio radio not None, Rules rules,
     ):
         sensor.check(truth)
-        if launch.stride != truth.stride or launch.size != truth.size:
-            raise ValueError("the belief and the true map differ in shape")
+        truth.require_like(launch)
         if not 1 <= len(poses) <= MAX_DRONES:
             raise ValueError(f"a team has 1 to {MAX_DRONES} drones")
         self.truth, self.team, self.sensor, self.rules = truth, launch.copy(), sensor, rules
-        self.drones, self.lit, self.known_by_second = len(poses), IntList(), IntList()
+        self.drones, self.view, self.known_by_second = len(poses), bytearray(sensor.spots), IntList()
         self.gossip = Gossip(truth, launch, poses, radio, rules.search_radius)
         counted = (truth.padded == FREE) & (launch.padded != FREE)
         self.viewers = bytearray(np.where(counted, np.uint8(NOBODY), np.uint8(NOT_COUNTED)))
         self.flights = [Flight([pose[:2]], 0, pose[2], pose[2], 1, 1) for pose in poses]
-        self.watched = [IntList()] * self.drones
+        self.watched = [places_on(truth)] * self.drones
         self.due, self.flown_before = np.zeros(self.drones), np.zeros(self.drones)
         self.live(0)
 
@@ -79,13 +79,7 @@ cdef class World:
     def fly(self, Py_ssize_t drone, Flight flight not None, goal, watch=None, double until=INFINITY):
         """Start a flight towards `goal`. It ends early at `until`, or when `watch` has been seen."""
         self.flown_before[drone] = self.flown(drone)
-        cdef IntList watched = IntList()
-        cdef const double[:, :] cells
-        if watch is not None:
-            cells = as_points(watch)
-            for i in range(cells.shape[0]):
-                push(watched, cell_at(self.truth, cells[i, 0], cells[i, 1]))
-        self.flights[drone], self.watched[drone] = flight, watched
+        self.flights[drone], self.watched[drone] = flight, places_on(self.truth, watch)
         self.due[drone] = min(flight.start + flight.duration, until)
         cdef Report* own = &self.gossip.heard[drone, drone]
         own.goal[0], own.goal[1], own.goal_heading = goal[0], goal[1], flight.heading
@@ -109,7 +103,7 @@ cdef class World:
         return np.array([self.known_by_second.items[k] for k in range(self.known_by_second.size)])
 
     def seconds_to_arrival(self):
-        return np.subtract(self.due, self.time)
+        return [self.due[drone] - self.time for drone in range(self.drones)]
 
     def flown(self, Py_ssize_t drone):
         """Metres that a drone has flown."""
@@ -124,7 +118,7 @@ cdef class World:
         twin.sensed_cells, twin.overlap_cells = self.sensed_cells, self.overlap_cells
         twin.milestone, twin.known_by_second = self.milestone, self.known_by_second.copy()
         twin.team, twin.gossip, twin.viewers = self.team.copy(), self.gossip.copy(), self.viewers.copy()
-        twin.flights, twin.watched, twin.lit = self.flights.copy(), self.watched.copy(), IntList()
+        twin.flights, twin.watched, twin.view = self.flights.copy(), self.watched.copy(), self.view.copy()
         twin.due, twin.flown_before = self.due.copy(), self.flown_before.copy()
         return twin
 
@@ -165,17 +159,18 @@ cdef class World:
         cdef Belief belief = self.gossip.beliefs[drone]
         cdef IntList finds = self.gossip.finds[drone]
         cdef uint8_t* viewers = self.viewers
-        cdef uint8_t[RAYS] in_view
-        cdef Py_ssize_t i
-        cdef int cell
+        cdef uint8_t* view = self.view
+        cdef Span span = self.sensor.span(heading, self.rules.fov)
+        cdef IntList seen = IntList()
+        cdef Py_ssize_t i, cell, news
         with nogil:
-            self.sensor.aim(heading, self.rules.fov, in_view)
-            self.sensor.cast(self.truth, origin, in_view, False, self.lit)
-            for i in range(self.lit.size):
-                cell = origin + self.sensor.steps[self.lit.items[i]].offset
-                if learn(belief, cell, self.truth.cells[cell]):
-                    push(finds, cell)
-                    learn(self.team, cell, self.truth.cells[cell])
+            self.sensor.look(self.truth, origin, span, view, seen)
+            news = belief.learn(self.truth, seen.items, seen.size)
+            for i in range(belief.changes.size - news, belief.changes.size):
+                push(finds, belief.changes.items[i])
+            self.team.learn(self.truth, finds.items + finds.size - news, news)
+            for i in range(seen.size):
+                cell = seen.items[i]
                 if viewers[cell] == NOBODY:
                     viewers[cell] = drone
                     self.sensed_cells += 1
@@ -185,11 +180,11 @@ cdef class World:
         return 0
 
     cdef bint target_seen(self, Py_ssize_t drone) except -1:
-        cdef IntList watched = self.watched[drone]
+        cdef Places watched = self.watched[drone]
         if watched.size == 0 or self.time < (<Flight>self.flights[drone]).start + 1:
             return False
         cdef Belief belief = self.gossip.beliefs[drone]
         cdef Py_ssize_t i, seen = 0
         for i in range(watched.size):
-            seen += not is_frontier(belief, watched.items[i])
+            seen += not is_frontier(belief, watched.items[i].cell)
         return seen >= self.rules.watched_share * watched.size

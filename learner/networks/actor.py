@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core_sim.observation import NODE_FEATURES, STATE_FEATURES, TRAVEL_FEATURES
+from core_sim.kernels.features import NODE_FEATURES, TRAVEL_FEATURES
+from core_sim.observation import STATE_FEATURES
 from core_sim.settings import NetworkSettings
 from learner.networks.encoder import Encoder, Summary
 from learner.networks.layers import mlp, select

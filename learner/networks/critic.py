@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from core_sim.observation import NODE_FEATURES, STATE_FEATURES, TRAVEL_FEATURES
-from core_sim.privileged import PRIVILEGED_FEATURES, PROGRESS_FEATURES, TEAMMATE_FEATURES
+from core_sim.kernels.features import NODE_FEATURES, TRAVEL_FEATURES
+from core_sim.kernels.oracle import PRIVILEGED_FEATURES, TEAMMATE_FEATURES
+from core_sim.observation import STATE_FEATURES
+from core_sim.privileged import PROGRESS_FEATURES
 from core_sim.settings import Settings
 from learner.networks.encoder import Encoder, Summary
 from learner.networks.layers import Attention, blocking, mlp, select

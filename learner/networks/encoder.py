@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from core_sim.observation import NODE_FEATURES, TRAVEL_FEATURES
+from core_sim.kernels.features import NODE_FEATURES, TRAVEL_FEATURES
 from core_sim.settings import NetworkSettings
 from learner.networks.layers import (
     Attention,

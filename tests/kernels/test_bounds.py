@@ -3,34 +3,44 @@
 import numpy as np
 import pytest
 
+from core_sim.kernels import oracle
 from core_sim.kernels.belief import Belief
+from core_sim.kernels.features import node_features
 from core_sim.kernels.flight import Flight
+from core_sim.kernels.gossip import REPORT
 from core_sim.kernels.grid import FREE, Grid
 from core_sim.kernels.hinterland import hinterland
 from core_sim.kernels.image import belief_image
 from core_sim.kernels.paths import Paths
 from core_sim.kernels.radio import SignalRadio
+from core_sim.kernels.rendezvous import rendezvous_values
 from core_sim.kernels.roadmap import connect, shortest_paths
 from core_sim.kernels.sensor import sensor_for
-from core_sim.kernels.sight import edges, thin_out, worth_along
+from core_sim.kernels.sight import edges, thin_out
+from core_sim.kernels.survey import survey
 from core_sim.launch import launch
+from core_sim.settings import load_settings
 from tests.helpers import corridor
 
 CELLS = np.full((6, 8), FREE, np.uint8)
 GRID, BELIEF, OTHER = Grid(CELLS), Belief(CELLS), Belief(CELLS.T)
 SENSOR, HERE = sensor_for(GRID, 25), np.zeros((1, 2))
+SETTINGS, REPORTS = load_settings(), np.zeros(2, REPORT)
 
 TAKE_A_POSITION = [
     lambda at: SENSOR.scan(GRID, BELIEF, *at[0], 0, 360),
     lambda at: SENSOR.unknown_by_sector(BELIEF, at),
     lambda at: edges(GRID, at),
-    lambda at: worth_along(GRID, HERE, at, 1, 9),
-    lambda at: thin_out(GRID, at, 1, 9),
+    lambda at: node_features(BELIEF, at, 0, 0, SETTINGS),
+    lambda at: thin_out(GRID, HERE[0], at, 1, 9),
     lambda at: Paths(GRID, at[0]),
     lambda at: Paths(GRID, HERE[0], at[0]),
     lambda at: Paths(GRID, HERE[0]).lengths(at),
     lambda at: Paths(GRID, HERE[0]).routes(at),
-    lambda at: connect(GRID, at, Paths(GRID, HERE[0])),
+    lambda at: connect(Paths(GRID, HERE[0]), at),
+    lambda at: survey(BELIEF, Paths(BELIEF, HERE[0]), 0, at, None, SETTINGS),
+    lambda at: rendezvous_values(Paths(GRID, HERE[0]), at, REPORTS, 0, SETTINGS),
+    lambda at: oracle.unheard_frontiers(BELIEF, at, 1),
     lambda at: SignalRadio(1, 50, 0, 0).reaches(GRID, HERE[0], at[0]),
 ]
 
@@ -58,8 +68,14 @@ def test_a_position_off_the_grid_is_refused(call, position):
         lambda: SENSOR.scan(GRID, BELIEF, 0, 0, 0, 9000),
         lambda: SENSOR.unknown_by_sector(OTHER, HERE),
         lambda: edges(GRID, np.zeros((4, 1))),
-        lambda: shortest_paths(HERE, np.ones((2, 2), bool), np.array([0])),
-        lambda: shortest_paths(HERE, np.ones((1, 1), bool), np.array([1])),
+        lambda: shortest_paths(HERE, np.ones((2, 2), bool), 0, 1),
+        lambda: shortest_paths(HERE, np.ones((1, 1), bool), 1, 2),
+        lambda: edges(GRID, HERE, known=np.ones((2, 1), bool)),
+        lambda: survey(BELIEF, Paths(OTHER, HERE[0]), 0, HERE, None, SETTINGS),
+        lambda: rendezvous_values(Paths(GRID, HERE[0]), HERE, np.zeros(3), 0, SETTINGS),
+        lambda: oracle.frontier_features(np.ones((5, 2)), 2, 3, 1),
+        lambda: oracle.teammate_features(REPORTS, [0], 0, [0, 0], 0, 0),
+        lambda: oracle.teammate_features(REPORTS, [0, 0], 2, [0, 0], 0, 0),
         lambda: belief_image(BELIEF, 0.1, 4, (8,)),
         lambda: belief_image(BELIEF, 1e300, 4, (8,)),
         lambda: hinterland(GRID, OTHER, [], 5),

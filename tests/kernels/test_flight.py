@@ -4,7 +4,7 @@ import pytest
 from core_sim.kernels.flight import Flight
 from core_sim.kernels.grid import FREE, OCCUPIED, Grid
 from core_sim.kernels.radio import RangeRadio, SignalRadio
-from core_sim.viewpoints import wrapped
+from tests.helpers import wrapped
 from tests.kernels import plain
 
 

@@ -1,5 +1,3 @@
-from itertools import pairwise
-
 import numpy as np
 import pytest
 from scipy.sparse import csgraph
@@ -7,7 +5,7 @@ from scipy.sparse import csgraph
 from core_sim.kernels.grid import Grid
 from core_sim.kernels.paths import Paths
 from core_sim.kernels.roadmap import connect, shortest_paths
-from core_sim.kernels.sight import edges, thin_out, worth_along
+from core_sim.kernels.sight import edges, thin_out
 from tests.kernels import plain
 
 
@@ -26,27 +24,13 @@ def test_lines_of_sight_equal_exact_geometry(seed):
     vouched = edges(grid, metres, 9.3 * 0.4, known=np.ones((4, 4), bool))
     assert np.array_equal(vouched, near | np.pad(np.ones((4, 4), bool), (0, 6)))
 
-    kept = []
-    for node in range(10):
+    kept = [0]
+    for node in range(9, 0, -1):
         if not near[node, kept].any():
             kept.append(node)
     for most in (2, 99):
-        assert thin_out(grid, metres, 9.3 * 0.4, most).tolist() == kept[:most]
-
-
-@pytest.mark.parametrize("seed", plain.SEEDS)
-def test_worth_falls_along_a_route(seed):
-    rng = np.random.default_rng(seed)
-    cells = plain.random_cells(rng)
-    nodes, route = plain.free_cells(rng, cells, 8), plain.free_cells(rng, cells, 3)
-    route += rng.uniform(-0.4, 0.4, route.shape)
-    legs = [np.linspace(a, b, int(np.hypot(*(b - a)) // 3) + 1, False) for a, b in pairwise(route)]
-    points, expected = np.vstack([*legs, route[-1]]), np.full(8, -1.0)
-    for i, node in enumerate(nodes):
-        for k, point in enumerate(points):
-            if np.hypot(*(node - point)) <= 7 and plain.sees(cells, node, point):
-                expected[i] = max(expected[i], 1 - k / len(points))
-    assert np.allclose(worth_along(Grid(cells), nodes, route, 3, 7), expected)
+        found = thin_out(grid, metres[0], metres[1:], 9.3 * 0.4, most)
+        assert np.array_equal(found, metres[kept[1:][:most]])
 
 
 @pytest.mark.parametrize("seed", plain.SEEDS)
@@ -55,13 +39,13 @@ def test_corners_join_every_reachable_node(seed):
     cells = plain.random_cells(rng, unknown=0.05)
     grid, given = Grid(cells), plain.free_cells(rng, cells, 8)
     given += rng.integers(-31, 32, given.shape) / 64 * (seed % 2)
-    nodes, joined = connect(grid, given, Paths(grid, given[0]))
+    nodes, joined = connect(Paths(grid, given[0]), given)
     assert np.array_equal(nodes[:8], given)
     assert np.array_equal(joined, edges(grid, nodes))
 
     weights = np.where(joined, np.linalg.norm(nodes[:, None] - nodes, axis=2), np.inf)
     expected = csgraph.dijkstra(csgraph.csgraph_from_dense(weights, null_value=np.inf))
-    assert np.allclose(shortest_paths(nodes, joined, np.arange(len(nodes))), expected)
+    assert np.allclose(shortest_paths(nodes, joined, 0, len(nodes)), expected)
     columns, rows = np.rint(nodes).astype(int).T
     reachable = np.isfinite(plain.distances(cells, np.rint(given[0]))[rows, columns])
     assert np.array_equal(np.isfinite(expected[0]), reachable)

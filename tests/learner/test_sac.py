@@ -6,7 +6,6 @@ import torch
 
 from core_sim.environment import Environment
 from core_sim.settings import load_settings
-from core_sim.viewpoints import wrapped
 from learner.collector import Step, example_transitions, returns
 from learner.networks.swin import new_swin
 from learner.replay import Replay, TokenCache
@@ -14,7 +13,7 @@ from learner.sac import Transitions
 from learner.samples import Table, pack
 from learner.scenes import actor_scene, critic_scene
 from learner.weights import new_sac
-from tests.helpers import advance, corridor, easy_map
+from tests.helpers import advance, corridor, easy_map, wrapped
 from tests.learner.conftest import played
 
 CPU = torch.device("cpu")

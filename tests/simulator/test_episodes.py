@@ -16,8 +16,7 @@ from core_sim.launch import time_limit
 from core_sim.maps import Map
 from core_sim.maps.families import FAMILIES
 from core_sim.trace import make_trace
-from core_sim.viewpoints import wrapped
-from tests.helpers import ROOT, advance, corridor, easy_map, sensible
+from tests.helpers import ROOT, advance, corridor, easy_map, sensible, wrapped
 from tests.kernels import plain
 
 VARIANTS = [
@@ -83,7 +82,7 @@ def test_coordinated_finishes_every_kind_of_map(settings, family, changes):
 
 
 def test_coordinated_beats_nearest_which_beats_random(settings):
-    maps = [easy_map(family, seed) for family in FAMILIES for seed in range(3)]
+    maps = [easy_map(family, seed) for family in FAMILIES for seed in range(10)]
     random, nearest, best = (
         sum(play(Environment(site, settings), HEURISTICS[name]).completion_time for site in maps)
         for name in ("random", "nearest", "coordinated")

@@ -1,0 +1,35 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""NumPy arrays for kernels. A memoryview takes a microsecond to make: longer than many kernels."""
+
+cimport numpy as cnp
+
+cnp.import_array()
+
+cdef int[5] TYPES = [cnp.NPY_BOOL, cnp.NPY_UINT8, cnp.NPY_INT64, cnp.NPY_FLOAT32, cnp.NPY_FLOAT64]
+
+
+cdef object zeros(Kind kind, Py_ssize_t rows, Py_ssize_t columns=-1):
+    cdef cnp.npy_intp[2] shape = [rows, columns]
+    return cnp.PyArray_ZEROS(1 if columns == -1 else 2, shape, TYPES[<int>kind], False)
+
+
+cdef object checked(values, Kind kind, Py_ssize_t rows, Py_ssize_t columns=-1):
+    """The values as a contiguous array of this kind and shape."""
+    cdef int axes = 1 if columns == -1 else 2
+    cdef cnp.ndarray array = cnp.PyArray_FROMANY(values, TYPES[<int>kind], axes, axes, cnp.NPY_ARRAY_IN_ARRAY)
+    if rows not in (ANY, array.shape[0]) or (axes == 2 and columns not in (ANY, array.shape[1])):
+        raise ValueError(f"an array of shape {(<object>array).shape} does not fit here")
+    return array
+
+
+cdef object records(values, dtype):
+    """The values as a contiguous row of a structured type."""
+    cdef cnp.ndarray array = cnp.PyArray_GETCONTIGUOUS(<cnp.ndarray?>values)
+    if array.ndim != 1 or not cnp.PyArray_EquivTypes(array.descr, dtype):
+        raise ValueError(f"expected a row of {dtype}")
+    return array
+
+
+cdef void* data(array) noexcept:
+    """Only for what the functions above return."""
+    return cnp.PyArray_DATA(<cnp.ndarray>array)

@@ -1,0 +1,59 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""A list of positions that are known to lie on a grid."""
+
+from libc.math cimport sqrt
+from libc.stdlib cimport free, realloc
+
+from .buffers cimport ANY, DOUBLE, checked, data, zeros
+from .grid cimport cell_at, centre_of, to_cells, to_metres
+
+
+cdef class Places:
+    def __dealloc__(self):
+        free(self.items)
+
+    cdef int add(self, double x, double y) except -1 nogil:
+        cdef void* items
+        if self.size == self.capacity:
+            items = realloc(self.items, (2 * self.capacity + 16) * sizeof(Place))
+            if items == NULL:
+                raise MemoryError
+            self.items, self.capacity = <Place*>items, 2 * self.capacity + 16
+        self.items[self.size] = Place(x, y, to_cells(self.grid, x, y), cell_at(self.grid, x, y))
+        self.size += 1
+        return 0
+
+    cdef int add_cell(self, int cell) except -1 nogil:
+        cdef Point centre = to_metres(self.grid, centre_of(self.grid, cell))
+        return self.add(centre.x, centre.y)
+
+    cdef double length(self) noexcept nogil:
+        """Metres from the first place through all to the last."""
+        cdef double dx, dy, length = 0
+        cdef Py_ssize_t k
+        for k in range(1, self.size):
+            dx, dy = self.items[k].x - self.items[k - 1].x, self.items[k].y - self.items[k - 1].y
+            length += sqrt(dx * dx + dy * dy)
+        return length
+
+    cdef object array(self):
+        result = zeros(DOUBLE, self.size, 2)
+        cdef Point* rows = <Point*>data(result)
+        cdef Py_ssize_t k
+        for k in range(self.size):
+            rows[k].x, rows[k].y = self.items[k].x, self.items[k].y
+        return result
+
+
+cdef Places places_on(Grid grid, positions=None):
+    """From (n, 2) world metres; or an empty list."""
+    cdef Places places = Places.__new__(Places)
+    places.grid = grid
+    if positions is None:
+        return places
+    positions = checked(positions, DOUBLE, ANY, 2)
+    cdef const Point* rows = <Point*>data(positions)
+    cdef Py_ssize_t k
+    for k in range(len(positions)):
+        places.add(rows[k].x, rows[k].y)
+    return places

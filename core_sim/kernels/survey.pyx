@@ -1,0 +1,149 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""Which frontiers a drone may choose, where it would stop for each, and where it would look."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from libc.math cimport INFINITY, M_PI, atan2, fabs, hypot, remainder
+from libc.stdint cimport int64_t, uint8_t
+
+from .belief cimport Belief, clusters_of, node_of
+from .buffers cimport DOUBLE, LONG, data, zeros
+from .ints cimport IntList, push
+from .paths cimport Paths
+from .places cimport Place, Places, places_on
+from .sensor cimport SECTORS, Sensor, Span
+
+from .sensor import sensor_for
+
+cpdef enum:
+    NO_CLUSTER = -1
+
+cdef double SECTOR_WIDTH = 360.0 / SECTORS
+
+
+def survey(Belief belief not None, Paths paths not None, double heading, set_aside, others, settings):
+    """The fields of `Viewpoints`, or None if no frontier is left. `others` are offered as well."""
+    belief.require_like(paths.grid)
+    belief.refresh()
+    cdef IntList clusters = offered(belief, paths, places_on(belief, set_aside), settings.MIN_CLUSTER_CELLS)
+    if clusters.size == 0:
+        return None
+    cdef Places nodes = places_on(belief), extra = places_on(belief, others)
+    cdef Py_ssize_t k
+    for k in range(clusters.size):
+        nodes.add_cell(node_of(belief, clusters.items[k]))
+    for k in range(extra.size):
+        if paths.length_to(extra.items[k].cell) < INFINITY:
+            nodes.add(extra.items[k].x, extra.items[k].y)
+            push(clusters, NO_CLUSTER)
+
+    cdef Py_ssize_t count = nodes.size
+    indices, sizes, gains = zeros(LONG, count), zeros(LONG, count), zeros(DOUBLE, count, SECTORS)
+    lengths, headings, best_gains, turns, times = [zeros(DOUBLE, count) for _ in range(5)]
+    cdef Lookout lookout = Lookout(belief, settings)
+    cdef double standoff = settings.STANDOFF, least_flight = settings.LEAST_FLIGHT
+    cdef double speed = settings.VELOCITY, yaw_rate = settings.YAW_RATE, length, turn
+    cdef double* gain = <double*>data(gains)
+    cdef Places route
+    cdef int index, best
+    routes = []
+    for k in range(count):
+        route = paths.route_to(nodes.items[k].cell, standoff, least_flight)
+        index = clusters.items[k]
+        if index != NO_CLUSTER:
+            (<int64_t*>data(sizes))[k] = clusters_of(belief)[index].size
+        if not lookout.sees_unknown(route) and index != NO_CLUSTER:
+            # A wall hides the unknown from there, so fly to the frontier itself.
+            route = paths.route_to(clusters_of(belief)[index].anchor, 0, 0)
+            nodes.items[k] = route.items[route.size - 1]
+            lookout.sees_unknown(route)
+        best = lookout.best_heading(route.items[route.size - 1], nodes.items[k], gain + k * SECTORS)
+        length, turn = route.length(), remainder(best * SECTOR_WIDTH - heading, 360)
+        routes.append(route.array())
+        (<int64_t*>data(indices))[k] = index
+        (<double*>data(lengths))[k] = length
+        (<double*>data(headings))[k] = best * SECTOR_WIDTH
+        (<double*>data(best_gains))[k] = gain[k * SECTORS + best]
+        (<double*>data(turns))[k] = turn
+        (<double*>data(times))[k] = max(length / speed, fabs(turn) / yaw_rate, 1)
+    return nodes.array(), indices, sizes, routes, lengths, gains, headings, best_gains, turns, times
+
+
+cdef IntList offered(Belief belief, Paths paths, Places set_aside, int64_t least_size):
+    """The reachable clusters of the best rank there is: large, small, or set aside longest ago."""
+    cdef IntList chosen = IntList()
+    cdef Py_ssize_t i, k, rank, best = set_aside.size + 2
+    cdef int node
+    for i in range(belief.cluster_count):
+        rank = clusters_of(belief)[i].size < least_size
+        if rank > best:
+            continue
+        node = node_of(belief, i)
+        for k in range(set_aside.size):
+            if set_aside.items[k].cell == node:
+                rank = k + 2
+        if rank <= best and paths.length_to(node) < INFINITY:
+            if rank < best:
+                best, chosen.size = rank, 0
+            push(chosen, i)
+    return chosen
+
+
+@lru_cache(maxsize=64)
+def _windows(double fov):
+    """(sector, heading): the share of the sector in view; and the same, favouring the middle."""
+    headings = np.arange(SECTORS) * SECTOR_WIDTH
+    off_axis = np.abs((headings[:, None] + SECTOR_WIDTH / 2 - headings + 180) % 360 - 180)
+    in_view = np.clip((fov / 2 - off_axis) / SECTOR_WIDTH + 0.5, 0, 1)
+    return in_view, in_view * (1 - 0.1 * (off_axis / fov) ** 2)
+
+
+cdef class Lookout:
+    """Looks all round from the end of a route."""
+
+    cdef Belief belief
+    cdef Sensor sensor
+    cdef bytearray view
+    cdef object in_view, centred
+    cdef double leeway  # degrees between a heading and the node that it keeps in view
+    cdef float[SECTORS] sectors
+
+    def __cinit__(self, Belief belief, settings):
+        self.belief, self.sensor = belief, sensor_for(belief, settings.SENSOR_RANGE)
+        self.view = bytearray(self.sensor.spots)
+        self.in_view, self.centred = _windows(settings.FOV)
+        self.leeway = max(<double>(settings.NODE_IN_VIEW * settings.FOV), SECTOR_WIDTH) / 2
+
+    cdef bint sees_unknown(self, Places route) except -1:
+        cdef uint8_t* view = self.view
+        cdef int sector, stop = route.items[route.size - 1].cell
+        cdef float total = 0
+        with nogil:
+            self.sensor.count_unknown(self.belief, stop, Span(0, self.sensor.lines - 1), view, self.sectors)
+        for sector in range(SECTORS):
+            total += self.sectors[sector]
+        return total > 0
+
+    cdef int best_heading(self, Place stop, Place node, double* gains) noexcept:
+        """Add each heading's gain to `gains`, and pick the best that keeps the node in view."""
+        cdef const double* in_view = <double*>data(self.in_view)
+        cdef const double* centred = <double*>data(self.centred)
+        cdef double[SECTORS] scores
+        cdef int sector, k, best = -1
+        for k in range(SECTORS):
+            scores[k] = 0
+        for sector in range(SECTORS):
+            if self.sectors[sector]:
+                for k in range(SECTORS):
+                    gains[k] += self.sectors[sector] * in_view[sector * SECTORS + k]
+                    scores[k] += self.sectors[sector] * centred[sector * SECTORS + k]
+        cdef double off, bearing = atan2(node.y - stop.y, node.x - stop.x) * 180 / M_PI
+        cdef bint at_node = hypot(node.x - stop.x, node.y - stop.y) < self.belief.cell_size
+        for k in range(SECTORS):
+            off = fabs(k * SECTOR_WIDTH - bearing)
+            if at_node or min(off, fabs(off - 360)) <= self.leeway + 1e-9:
+                if best < 0 or scores[k] > scores[best]:
+                    best = k
+        return best
