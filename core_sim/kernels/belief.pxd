@@ -9,6 +9,14 @@ cdef struct Cluster:
     int mean, anchor  # the cell under its mean, and its own cell nearest to that
     Box box
 
+cdef struct Memo:  # the unknown cells by sector all round a cell, as they were at some version
+    int cell, radius, version
+    float sectors[36]
+
+cdef enum:
+    TILE = 8  # cells a side
+    MEMOS = 251
+
 
 cdef class Belief(Grid):
     cdef readonly int known_cells  # free or not
@@ -17,8 +25,12 @@ cdef class Belief(Grid):
     cdef IntList changes  # cells set since the clusters were last brought up to date
     cdef IntList members, table  # frontier cells, cluster by cluster; the Cluster records
     cdef Py_ssize_t cluster_count
+    cdef int version  # counts the refreshes that found changes
+    cdef int* tile_versions  # when each tile last changed
+    cdef Memo* memos  # at cell % MEMOS
 
     cdef Py_ssize_t learn(self, Grid source, const int64_t* cells, Py_ssize_t count) except -1 nogil
+    cdef bint changed_near(self, int cell, int radius, int version) noexcept nogil
     cdef int refresh(self) except -1
     cpdef Belief copy(self)
 

@@ -8,6 +8,7 @@ alone, never on the order in which they were learned.
 import numpy as np
 
 from libc.math cimport INFINITY, atan2, cos, sin
+from libc.stdlib cimport calloc, free
 from libc.string cimport memmove
 
 from .buffers cimport ANY, LONG, checked, data, zeros
@@ -27,7 +28,12 @@ cdef class Belief(Grid):
         self.cluster_radius = cluster_radius / cell_size
         self.marks = bytearray(self.size)
         self.changes, self.members, self.table = IntList(), IntList(), IntList()
+        forget_memos(self)
         self.update(cells)
+
+    def __dealloc__(self):
+        free(self.tile_versions)
+        free(self.memos)
 
     def update(self, cells):
         """Take over a newer grid of the same shape. Any cell may change, in any direction."""
@@ -67,6 +73,7 @@ cdef class Belief(Grid):
         twin.known_cells = self.known_cells
         twin.marks, twin.changes = self.marks.copy(), self.changes.copy()
         twin.members, twin.table = self.members.copy(), self.table.copy()
+        forget_memos(twin)
         return twin
 
     cdef Py_ssize_t learn(self, Grid source, const int64_t* cells, Py_ssize_t count) except -1 nogil:
@@ -91,6 +98,14 @@ cdef class Belief(Grid):
         self.free_cells, self.known_cells = self.free_cells + freed, self.known_cells + revealed
         return found
 
+    cdef bint changed_near(self, int cell, int radius, int version) noexcept nogil:
+        cdef int x = cell % self.stride, y = cell // self.stride, across = self.stride // TILE + 1
+        cdef int row, tile, latest = 0
+        for row in range(max(y - radius, 0) // TILE, min(y + radius, self.height) // TILE + 1):
+            for tile in range(max(x - radius, 0) // TILE, min(x + radius, self.width) // TILE + 1):
+                latest = max(latest, self.tile_versions[row * across + tile])
+        return latest > version
+
     cdef int refresh(self) except -1:
         if self.changes.size == 0:
             return 0
@@ -98,6 +113,7 @@ cdef class Belief(Grid):
         cdef IntList loose = IntList()
         cdef Py_ssize_t i, first
         with nogil:
+            stamp_tiles(self)
             loosen(self, marks, loose)
             drop_loose_clusters(self, marks)
             for i in range(loose.size):
@@ -112,6 +128,25 @@ cdef class Belief(Grid):
                     split(self, first, self.members.size - first)
             self.changes.size = 0
         return 0
+
+
+cdef int forget_memos(Belief belief) except -1:
+    free(belief.tile_versions)
+    free(belief.memos)
+    cdef int tiles = (belief.stride // TILE + 1) * (belief.height // TILE + 1)
+    belief.tile_versions, belief.memos = <int*>calloc(tiles, sizeof(int)), <Memo*>calloc(MEMOS, sizeof(Memo))
+    if belief.tile_versions == NULL or belief.memos == NULL:
+        raise MemoryError
+    return 0
+
+
+cdef void stamp_tiles(Belief belief) noexcept nogil:
+    cdef unsigned int cell, stride = belief.stride, across = stride // TILE + 1
+    cdef Py_ssize_t i
+    belief.version += 1
+    for i in range(belief.changes.size):
+        cell = belief.changes.items[i]
+        belief.tile_versions[cell // stride // TILE * across + cell % stride // TILE] = belief.version
 
 
 cdef int grow(

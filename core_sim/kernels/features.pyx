@@ -8,7 +8,7 @@ from .belief cimport Belief
 from .buffers cimport DOUBLE, FLOAT, LONG, checked, data, records, zeros
 from .gossip cimport Report
 from .places cimport Places, places_on
-from .sensor cimport SECTORS, Sensor, Span
+from .sensor cimport SECTORS, Sensor
 
 from .gossip import REPORT
 from .sensor import sensor_for
@@ -37,7 +37,7 @@ def node_features(Belief belief not None, nodes, double x, double y, settings):
     with nogil:
         for i in range(at.size):
             row[0], row[1] = (at.items[i].x - x) / <double>FAR, (at.items[i].y - y) / <double>FAR
-            sensor.count_unknown(belief, at.items[i].cell, Span(0, sensor.lines - 1), view, row + 4)
+            sensor.count_all_round(belief, at.items[i].cell, view, row + 4)
             for k in range(4, NODE_FEATURES):
                 row[k] *= scale
             row += NODE_FEATURES

@@ -72,6 +72,7 @@ cdef int spread(
     """Breadth first. Each ring stays sorted by owner."""
     cdef int64_t[4] around = [-1, 1, -stride, stride]
     cdef int64_t* items
+    cdef uint8_t* beside
     cdef int64_t entry, owner, first, k, done = 0, end, size = queue.size
     cdef int depth
     for depth in range(1, steps + 1):
@@ -83,10 +84,12 @@ cdef int spread(
         while done < end:
             owner, first = items[done] >> 32, size
             while done < end and items[done] >> 32 == owner:
+                entry = items[done]
+                beside = unseen + (entry & CELL_BITS)
                 for k in range(4):  # no branch: it could not be predicted
-                    entry = items[size] = items[done] + around[k]
-                    size += unseen[entry & CELL_BITS]
-                    unseen[entry & CELL_BITS] = False
+                    items[size] = entry + around[k]
+                    size += beside[around[k]]
+                    beside[around[k]] = False
                 done += 1
             if size > first:
                 behind[2 * owner] += (size - first) * cell_size * cell_size

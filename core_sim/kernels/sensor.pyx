@@ -16,7 +16,7 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy, memset
 
-from .belief cimport Cluster, clusters_of
+from .belief cimport MEMOS, Cluster, Memo, clusters_of
 from .buffers cimport FLOAT, data, zeros
 from .grid cimport OCCUPIED, UNKNOWN, cell_at
 from .places cimport Places, places_on
@@ -107,6 +107,14 @@ cdef class Sensor:
                     out += view[spot] != 0
         seen.size = out - seen.items
         return 0
+
+    cdef void count_all_round(self, Belief belief, int cell, uint8_t* view, float* sectors) noexcept nogil:
+        """`count_unknown` over a full turn, remembered until something in range changes."""
+        cdef Memo* memo = belief.memos + cell % MEMOS
+        if memo.cell != cell or memo.radius != self.radius or belief.changed_near(cell, self.radius, memo.version):
+            memo.cell, memo.radius, memo.version = cell, self.radius, belief.version
+            self.count_unknown(belief, cell, Span(0, self.lines - 1), view, memo.sectors)
+        memcpy(sectors, memo.sectors, sizeof(memo.sectors))
 
     cdef void count_unknown(
         self, Belief belief, int cell, Span span, uint8_t* view, float* sectors

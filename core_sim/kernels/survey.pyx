@@ -13,7 +13,7 @@ from .buffers cimport DOUBLE, LONG, data, zeros
 from .ints cimport IntList, push
 from .paths cimport Paths
 from .places cimport Place, Places, places_on
-from .sensor cimport SECTORS, Sensor, Span
+from .sensor cimport SECTORS, Sensor
 
 from .sensor import sensor_for
 
@@ -121,7 +121,7 @@ cdef class Lookout:
         cdef int sector, stop = route.items[route.size - 1].cell
         cdef float total = 0
         with nogil:
-            self.sensor.count_unknown(self.belief, stop, Span(0, self.sensor.lines - 1), view, self.sectors)
+            self.sensor.count_all_round(self.belief, stop, view, self.sectors)
         for sector in range(SECTORS):
             total += self.sectors[sector]
         return total > 0

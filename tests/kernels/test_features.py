@@ -30,6 +30,15 @@ def moments(request, settings):
     return found
 
 
+def test_remembered_sector_counts_never_go_stale(settings):
+    env = Environment(easy_map("office"), settings.replace(COMM_RANGE=9))
+    while not env.done:
+        belief = env.knowledge.belief
+        fresh = sensor_for(belief, 10).unknown_by_sector(belief, env.graph.nodes)
+        assert np.allclose(env.observe().node_features[:, 4:] * np.pi * 25**2 / 36, fresh)
+        env.step(sensible(env))
+
+
 def test_viewpoints(moments):
     for env in moments:
         views, belief, fov = env.graph.viewpoints, env.knowledge.belief, env.settings.FOV
