@@ -1,5 +1,6 @@
 """Bad input, and how a command reports it."""
 
+import signal
 import sys
 from collections.abc import Callable
 
@@ -9,6 +10,7 @@ class InputError(ValueError):
 
 
 def run_command(main: Callable[[], object]) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that files are cleaned up
     try:
         main()
     except (InputError, OSError) as error:

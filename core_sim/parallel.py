@@ -1,9 +1,11 @@
 """Spreading work over the cores, with a progress bar."""
 
+import multiprocessing
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -29,14 +31,36 @@ def spread(
     if workers < 2:
         yield from tqdm(map(work, jobs), label, len(jobs), leave=False, disable=None)
         return
+    strangers = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(workers, initializer=_prepare_worker)
     try:
-        results = pool.map(work, jobs, chunksize=chunk)
+        results = pool.map(partial(_until_ended, work), jobs, chunksize=chunk)
         yield from tqdm(results, label, len(jobs), leave=False, disable=None)
+    except BaseException:
+        for worker in set(multiprocessing.active_children()) - strangers:
+            worker.terminate()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's business
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threadpool_limits(1)
+
+
+def _interrupt_once(*_: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the pool sends another
+    raise KeyboardInterrupt
+
+
+def _until_ended(work: Callable[[Job], Result], job: Job) -> Result:
+    """Do a job; if terminated, first let it remove any half-written file."""
+    signal.signal(signal.SIGTERM, _interrupt_once)
+    try:
+        return work(job)
+    except KeyboardInterrupt:
+        os._exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

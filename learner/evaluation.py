@@ -88,13 +88,14 @@ def evaluate(
         own = settings.replace(**player.settings)
         batches = (episodes[k : k + BATCH] for k in range(0, len(episodes), BATCH))
         jobs += [_Job(player, own, batch, traces, gifs) for batch in batches]
-    on_gpu = [job.player.needs_gpu for job in jobs]
-    done = {
-        gpu: iter(list(spread(_play, share, "evaluating", workers=1 if gpu else None)))
-        for gpu in set(on_gpu)
-        for share in [[job for job in jobs if job.player.needs_gpu == gpu]]
-    }
-    return [result for gpu in on_gpu for result in next(done[gpu])]
+    on_cores = [job for job in jobs if not job.player.needs_gpu]
+    on_gpu = [job for job in jobs if job.player.needs_gpu]
+    batches_done = [
+        *spread(_play, on_cores, "evaluating"),
+        *spread(_play, on_gpu, "evaluating", workers=1),
+    ]
+    order = {player.name: k for k, player in enumerate(players)}
+    return sorted((r for batch in batches_done for r in batch), key=lambda r: order[r.policy])
 
 
 def file_stems(names: Sequence[str]) -> list[str]:

@@ -37,10 +37,13 @@ def named_player(name: str, settings: Settings) -> Player:
         return Player(name, partial(_play_heuristic, HEURISTICS[name]))
     if not (path := weights_path(name)).is_file():
         raise InputError(f"policy {name}: neither a weights file nor one of {', '.join(NAMES)}")
-    from learner.policy import choose_device  # torch takes seconds to import
+    from learner.networks.swin import SCRATCH  # torch takes seconds to import
+    from learner.policy import choose_device
 
-    device = str(choose_device(settings))
-    needed = _actor(path, device).settings.model_dump(include=set(NetworkSettings.model_fields))
+    needed = _actor(path, "cpu").settings.model_dump(include=set(NetworkSettings.model_fields))
+    # A small network is quicker with a process on every core than with one that feeds a GPU.
+    small = needed["SWIN_BACKBONE"] == SCRATCH and settings.DEVICE == "auto"
+    device = "cpu" if small else str(choose_device(settings))
     return Player(name, partial(_play_actor, path, device), needed, needs_gpu=device != "cpu")
 
 

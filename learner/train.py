@@ -98,6 +98,7 @@ def _train(run: "Run", maps: tuple[Any, Any], args: argparse.Namespace, began: f
     from learner.crews import crew_for
     from learner.curriculum import Curriculum
     from learner.logs import Logs
+    from learner.networks.swin import SCRATCH
     from learner.trainer import Trainer
 
     def share_done() -> float:
@@ -107,6 +108,8 @@ def _train(run: "Run", maps: tuple[Any, Any], args: argparse.Namespace, began: f
     settings = run.settings
     curriculum = Curriculum(*maps, settings, run.progress.stage)
     print(f"run {run.folder}, on {run.device}, {len(maps[0]):,} maps", flush=True)
+    if run.device.type == "cpu" and settings.SWIN_BACKBONE != SCRATCH:
+        print("a pretrained Swin is slow on a CPU: --profile compact is made for one")
     bounded = math.isfinite(min(args.minutes, args.decisions))
     form = (
         "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"

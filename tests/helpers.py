@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,14 @@ def run(module, *arguments, cwd):
     return subprocess.run(
         command(module, *arguments), cwd=cwd, env=ENVIRONMENT, capture_output=True, text=True
     )
+
+
+def wait_for(condition, process):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert process.poll() is None, "it stopped by itself"
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def assert_one_line(result, *words):

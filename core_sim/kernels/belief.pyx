@@ -76,7 +76,9 @@ cdef class Belief(Grid):
         forget_memos(twin)
         return twin
 
-    cdef Py_ssize_t learn(self, Grid source, const int64_t* cells, Py_ssize_t count) except -1 nogil:
+    cdef Py_ssize_t learn(
+        self, Grid source, const int64_t* cells, Py_ssize_t count
+    ) except -1 nogil:
         """Copy these cells from a like grid. Returns how many were news: the last of `changes`."""
         self.changes.reserve(self.changes.size + count)
         cdef int64_t* news = self.changes.items + self.changes.size
@@ -134,19 +136,21 @@ cdef int forget_memos(Belief belief) except -1:
     free(belief.tile_versions)
     free(belief.memos)
     cdef int tiles = (belief.stride // TILE + 1) * (belief.height // TILE + 1)
-    belief.tile_versions, belief.memos = <int*>calloc(tiles, sizeof(int)), <Memo*>calloc(MEMOS, sizeof(Memo))
+    belief.tile_versions = <int*>calloc(tiles, sizeof(int))
+    belief.memos = <Memo*>calloc(MEMOS, sizeof(Memo))
     if belief.tile_versions == NULL or belief.memos == NULL:
         raise MemoryError
     return 0
 
 
 cdef void stamp_tiles(Belief belief) noexcept nogil:
-    cdef unsigned int cell, stride = belief.stride, across = stride // TILE + 1
+    cdef unsigned int cell, tile, stride = belief.stride, across = stride // TILE + 1
     cdef Py_ssize_t i
     belief.version += 1
     for i in range(belief.changes.size):
         cell = belief.changes.items[i]
-        belief.tile_versions[cell // stride // TILE * across + cell % stride // TILE] = belief.version
+        tile = cell // stride // TILE * across + cell % stride // TILE
+        belief.tile_versions[tile] = belief.version
 
 
 cdef int grow(

@@ -16,7 +16,9 @@ cdef object zeros(Kind kind, Py_ssize_t rows, Py_ssize_t columns=-1):
 cdef object checked(values, Kind kind, Py_ssize_t rows, Py_ssize_t columns=-1):
     """The values as a contiguous array of this kind and shape."""
     cdef int axes = 1 if columns == -1 else 2
-    cdef cnp.ndarray array = cnp.PyArray_FROMANY(values, TYPES[<int>kind], axes, axes, cnp.NPY_ARRAY_IN_ARRAY)
+    cdef cnp.ndarray array = cnp.PyArray_FROMANY(
+        values, TYPES[<int>kind], axes, axes, cnp.NPY_ARRAY_IN_ARRAY
+    )
     if rows not in (ANY, array.shape[0]) or (axes == 2 and columns not in (ANY, array.shape[1])):
         raise ValueError(f"an array of shape {(<object>array).shape} does not fit here")
     return array

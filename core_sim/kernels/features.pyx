@@ -48,7 +48,8 @@ def travel_features(graph, teammates, double time, settings):
     cdef Py_ssize_t i, j, nearest, closer, count = len(graph.nodes), others = len(teammates)
     # The arrays are named so that they live as long as their pointers.
     result, teammates = zeros(FLOAT, count, TRAVEL_FEATURES), records(teammates, REPORT)
-    lengths, values = checked(graph.lengths, DOUBLE, count), checked(graph.rendezvous, DOUBLE, count)
+    lengths = checked(graph.lengths, DOUBLE, count)
+    values = checked(graph.rendezvous, DOUBLE, count)
     teammate_lengths = checked(graph.teammate_lengths, DOUBLE, others, count)
     cdef const Report* reports = <Report*>data(teammates)
     cdef const double* own = <double*>data(lengths)
@@ -63,7 +64,8 @@ def travel_features(graph, teammates, double time, settings):
             nearest = j if length < least else nearest
             least, second = min(least, length), min(second, max(least, length))
             closer += length < own[i]
-        row[0], row[1], row[2], row[3] = squashed(own[i]), rendezvous[i], squashed(least), squashed(second)
+        row[0], row[1] = squashed(own[i]), rendezvous[i]
+        row[2], row[3] = squashed(least), squashed(second)
         row[4] = logf(1 + closer)
         row[5] = squashed(time - reports[nearest].time) if others else 0
         row += TRAVEL_FEATURES

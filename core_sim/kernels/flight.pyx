@@ -58,21 +58,21 @@ cdef class Flight:
 
     cdef Point position_at(self, double time) noexcept nogil:
         cdef double leg, left = self.flown_at(time)
+        cdef Point a, b
         cdef Py_ssize_t k, last = self.count - 1
         for k in range(1, last + 1):
             leg = leg_length(self, k)
             if left < leg:
-                return Point(
-                    self.corners[k - 1].x + (self.corners[k].x - self.corners[k - 1].x) * left / leg,
-                    self.corners[k - 1].y + (self.corners[k].y - self.corners[k - 1].y) * left / leg,
-                )
+                a, b = self.corners[k - 1], self.corners[k]
+                return Point(a.x + (b.x - a.x) * left / leg, a.y + (b.y - a.y) * left / leg)
             left -= leg
-        return Point(self.corners[last].x, self.corners[last].y)
+        return self.corners[last]
 
     cdef double heading_at(self, double time) noexcept nogil:
         cdef double elapsed = clamp(time - self.start, 0, self.duration)
         cdef double slack = self.yaw_rate * (self.duration - elapsed)
-        return on_compass(clamp(self.gaze(elapsed), self.last_heading - slack, self.last_heading + slack))
+        cdef double goal = self.last_heading
+        return on_compass(clamp(self.gaze(elapsed), goal - slack, goal + slack))
 
     cdef double gaze(self, double elapsed) noexcept nogil:
         """Where the drone would look by then, if it need not arrive with a heading."""

@@ -116,7 +116,8 @@ cdef class Gossip:
         twin.finds = [(<IntList>log).copy() for log in self.finds]
         twin.heard = twin.reports = self.reports.copy()
         twin.group = twin.groups = self.groups.copy()
-        twin.visits, twin.visitors = places_on(self.truth, self.visits.array()), self.visitors.copy()
+        twin.visits = places_on(self.truth, self.visits.array())
+        twin.visitors = self.visitors.copy()
         twin.taken = self.taken.copy()
         return twin
 

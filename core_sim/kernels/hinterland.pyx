@@ -52,7 +52,9 @@ def hinterland(Grid truth not None, Belief team not None, list frontiers not Non
     return result
 
 
-cdef void mark_unseen(Grid truth, Grid team, IntList seeds, int steps, uint8_t* unseen) noexcept nogil:
+cdef void mark_unseen(
+    Grid truth, Grid team, IntList seeds, int steps, uint8_t* unseen
+) noexcept nogil:
     """Only as far as the search can get, so that the map's size costs nothing."""
     cdef Box box = Box(truth.stride, truth.size, -1, -1)
     cdef Py_ssize_t i, row, stride = truth.stride

@@ -30,16 +30,17 @@ def belief_image(Belief belief not None, double scale, int patch, sizes):
     image = pooled(belief, window)
     cdef uint8_t* pixels = <uint8_t*>data(image)
     cdef Py_ssize_t i
-    cdef int x, y
+    cdef int cell, x, y
     for i in range(belief.members.size):
-        x, y = <int>belief.members.items[i] % belief.stride, <int>belief.members.items[i] // belief.stride
-        x, y = (x - window.left) * window.size // window.side, (y - window.top) * window.size // window.side
+        cell = belief.members.items[i]
+        x = (cell % belief.stride - window.left) * window.size // window.side
+        y = (cell // belief.stride - window.top) * window.size // window.side
         pixels[y * window.size + x] = FRONTIER_PIXEL
     return image, frame_of(belief, window)
 
 
 def free_image(Grid grid not None, Grid framing not None, double scale, int patch, sizes):
-    """1 where a pixel holds a free cell, in the crop that suits `framing`; and that crop's frame."""
+    """1 where a pixel holds a free cell, in the crop that suits `framing`; and its frame."""
     cdef Window window = window_on(framing, scale, patch, sizes)
     return pooled(grid, window, False), frame_of(framing, window)
 
@@ -68,7 +69,9 @@ cdef inline int first_cell(Window window, int pixel) noexcept nogil:
     return (pixel * window.side + window.size - 1) // window.size
 
 
-cdef inline void paint(uint8_t* row, const uint8_t* cells, Py_ssize_t width, uint8_t wall) noexcept nogil:
+cdef inline void paint(
+    uint8_t* row, const uint8_t* cells, Py_ssize_t width, uint8_t wall
+) noexcept nogil:
     cdef Py_ssize_t x
     cdef uint8_t old, new
     for x in range(width):

@@ -61,7 +61,9 @@ def frontier_features(behind, Py_ssize_t offered, Py_ssize_t own_nodes, Py_ssize
     return result
 
 
-def teammate_features(truly, arrivals, Py_ssize_t drone, groups, Py_ssize_t heard, Py_ssize_t spare):
+def teammate_features(
+    truly, arrivals, Py_ssize_t drone, groups, Py_ssize_t heard, Py_ssize_t spare
+):
     """Each other drone's true state and action, the nodes at its position and goal, and new nodes.
 
     A linked teammate's nodes are the actor's, from node `heard` on. The rest get new ones, which

@@ -66,7 +66,8 @@ cdef class Paths:
         cdef uint8_t* out
         cdef int row, k
         for row in range(box.top, box.bottom + 1):
-            costs, out = self.costs + row * self.grid.stride + box.left, &reached[row - 1, box.left - 1]
+            costs = self.costs + row * self.grid.stride + box.left
+            out = &reached[row - 1, box.left - 1]
             for k in range(box.right - box.left + 1):
                 out[k] = costs[k] != UNREACHED
         return result
@@ -170,7 +171,8 @@ cdef inline int run_straight(Paths paths, Py_ssize_t cell, int move) except -1 n
             return 0
         costs[cell] = cost
         if opens(cells + cell, ahead, side) | opens(cells + cell, ahead, -side):
-            return enqueue(paths.queue, <int64_t>(cost + estimate(paths, cell)) << 32 | cell << 2 | move)
+            cost += estimate(paths, cell)
+            return enqueue(paths.queue, <int64_t>cost << 32 | cell << 2 | move)
 
 
 cdef int run_diagonal(Paths paths, Py_ssize_t cell, int move, int other) except -1 nogil:
@@ -238,8 +240,9 @@ cdef inline int predecessor(Paths paths, int cell) except -1 nogil:
             return cell + paths.moves[k]
     for k in range(4):
         a, b = paths.moves[k // 2], paths.moves[2 + k % 2]
-        if paths.costs[cell + a + b] == cost - DIAGONAL and cells[cell + a] == FREE == cells[cell + b]:
-            return cell + a + b
+        if paths.costs[cell + a + b] == cost - DIAGONAL:
+            if cells[cell + a] == FREE == cells[cell + b]:
+                return cell + a + b
     raise ValueError("the grid has changed since the search")
 
 

@@ -39,7 +39,8 @@ cdef class SignalRadio(Radio):
     cdef bint linked(self, Grid truth, Point a, Point b) except -1 nogil:
         cell_at(truth, a.x, a.y)
         cell_at(truth, b.x, b.y)
-        cdef int walls = obstacles(truth, to_cells(truth, a.x, a.y), to_cells(truth, b.x, b.y), INT_MAX)
+        cdef Point start = to_cells(truth, a.x, a.y), end = to_cells(truth, b.x, b.y)
+        cdef int walls = obstacles(truth, start, end, INT_MAX)
         cdef double through_walls = walls * truth.cell_size / self.pixel
         cdef double through_air = hypot(a.x - b.x, a.y - b.y) / self.pixel - through_walls
         cdef double loss = 31

@@ -40,7 +40,7 @@ def rendezvous_values(Paths paths not None, nodes, teammates, double time, setti
                     if sees_within(grid, at.items[i].at, points.items[k].at, reach):
                         values[i] = max(values[i], worth)
     for i in range(at.size):
-        if values[i] and hypot(at.items[i].at.x - paths.start.x, at.items[i].at.y - paths.start.y) <= near:
+        if hypot(at.items[i].at.x - paths.start.x, at.items[i].at.y - paths.start.y) <= near:
             values[i] = 0
     return result
 

@@ -93,7 +93,9 @@ def shortest_paths(nodes, edges, Py_ssize_t first, Py_ssize_t stop):
     return result
 
 
-cdef int list_neighbours(const uint8_t* joined, Py_ssize_t n, IntList starts, IntList found) except -1 nogil:
+cdef int list_neighbours(
+    const uint8_t* joined, Py_ssize_t n, IntList starts, IntList found
+) except -1 nogil:
     cdef Py_ssize_t i, j, size = 0
     for i in range(n):
         push(starts, size)

@@ -26,7 +26,9 @@ cdef class Sensor:
     cdef int check(self, Grid grid) except -1
     cdef Span span(self, double heading, double fov) except *
     cdef int look(self, Grid grid, int cell, Span span, uint8_t* view, IntList seen) except -1 nogil
-    cdef void count_all_round(self, Belief belief, int cell, uint8_t* view, float* sectors) noexcept nogil
+    cdef void count_all_round(
+        self, Belief belief, int cell, uint8_t* view, float* sectors
+    ) noexcept nogil
     cdef void count_unknown(
         self, Belief belief, int cell, Span span, uint8_t* view, float* sectors
     ) noexcept nogil

@@ -64,7 +64,9 @@ cdef class Sensor:
             self.look(truth, origin, span, view, seen)
             belief.learn(truth, seen.items, seen.size)
 
-    def unknown_by_sector(self, Belief belief not None, positions, double heading=0, double fov=360):
+    def unknown_by_sector(
+        self, Belief belief not None, positions, double heading=0, double fov=360
+    ):
         """(n, 36) unknown cells in view, by their bearing. Only known walls block the view."""
         self.check(belief)
         belief.refresh()
@@ -89,9 +91,12 @@ cdef class Sensor:
             raise ValueError("a view needs a finite heading and a field of view up to 360 degrees")
         cdef int first = (<int>rint(2 * fmod(heading, 360) - fov) + 2 * RAYS) % RAYS
         cdef int last = first + min(<int>rint(2 * fov), RAYS - 1)
-        return Span(self.line_of_ray[first], self.line_of_ray[last % RAYS] + self.lines * (last // RAYS))
+        last = self.line_of_ray[last % RAYS] + self.lines * (last // RAYS)
+        return Span(self.line_of_ray[first], last)
 
-    cdef int look(self, Grid grid, int cell, Span span, uint8_t* view, IntList seen) except -1 nogil:
+    cdef int look(
+        self, Grid grid, int cell, Span span, uint8_t* view, IntList seen
+    ) except -1 nogil:
         """Fill `seen` with the cells in view, each once."""
         walk(self, grid.cells + cell, span, NULL, view)
         seen.reserve(self.spots + 1)
@@ -108,10 +113,13 @@ cdef class Sensor:
         seen.size = out - seen.items
         return 0
 
-    cdef void count_all_round(self, Belief belief, int cell, uint8_t* view, float* sectors) noexcept nogil:
+    cdef void count_all_round(
+        self, Belief belief, int cell, uint8_t* view, float* sectors
+    ) noexcept nogil:
         """`count_unknown` over a full turn, remembered until something in range changes."""
         cdef Memo* memo = belief.memos + cell % MEMOS
-        if memo.cell != cell or memo.radius != self.radius or belief.changed_near(cell, self.radius, memo.version):
+        cdef bint is_other = memo.cell != cell or memo.radius != self.radius
+        if is_other or belief.changed_near(cell, self.radius, memo.version):
             memo.cell, memo.radius, memo.version = cell, self.radius, belief.version
             self.count_unknown(belief, cell, Span(0, self.lines - 1), view, memo.sectors)
         memcpy(sectors, memo.sectors, sizeof(memo.sectors))

@@ -17,11 +17,13 @@ def edges(Grid grid not None, nodes, double reach=INFINITY, known=None):
     result, known = zeros(BOOL, n, n), checked(known, BOOL, given, given) if given else None
     cdef uint8_t* joined = <uint8_t*>data(result)
     cdef const uint8_t* sure = <uint8_t*>data(known) if given else NULL
+    cdef bint is_known
     with nogil:
         for i in range(n):
             joined[i * n + i] = True
             for j in range(i):
-                if (i < given and sure[i * given + j]) or sees_within(grid, at.items[j].at, at.items[i].at, reach):
+                is_known = i < given and sure[i * given + j]
+                if is_known or sees_within(grid, at.items[j].at, at.items[i].at, reach):
                     joined[i * n + j] = joined[j * n + i] = True
     return result
 

@@ -23,11 +23,14 @@ cpdef enum:
 cdef double SECTOR_WIDTH = 360.0 / SECTORS
 
 
-def survey(Belief belief not None, Paths paths not None, double heading, set_aside, others, settings):
+def survey(
+    Belief belief not None, Paths paths not None, double heading, set_aside, others, settings
+):
     """The fields of `Viewpoints`, or None if no frontier is left. `others` are offered as well."""
     belief.require_like(paths.grid)
     belief.refresh()
-    cdef IntList clusters = offered(belief, paths, places_on(belief, set_aside), settings.MIN_CLUSTER_CELLS)
+    cdef Places fruitless = places_on(belief, set_aside)
+    cdef IntList clusters = offered(belief, paths, fruitless, settings.MIN_CLUSTER_CELLS)
     if clusters.size == 0:
         return None
     cdef Places nodes = places_on(belief), extra = places_on(belief, others)

@@ -63,7 +63,8 @@ cdef class World:
         if not 1 <= len(poses) <= MAX_DRONES:
             raise ValueError(f"a team has 1 to {MAX_DRONES} drones")
         self.truth, self.team, self.sensor, self.rules = truth, launch.copy(), sensor, rules
-        self.drones, self.view, self.known_by_second = len(poses), bytearray(sensor.spots), IntList()
+        self.drones, self.view = len(poses), bytearray(sensor.spots)
+        self.known_by_second = IntList()
         self.gossip = Gossip(truth, launch, poses, radio, rules.search_radius)
         counted = (truth.padded == FREE) & (launch.padded != FREE)
         self.viewers = bytearray(np.where(counted, np.uint8(NOBODY), np.uint8(NOT_COUNTED)))
@@ -76,8 +77,10 @@ cdef class World:
     def done(self):
         return self.success or self.time >= self.rules.time_limit
 
-    def fly(self, Py_ssize_t drone, Flight flight not None, goal, watch=None, double until=INFINITY):
-        """Start a flight towards `goal`. It ends early at `until`, or when `watch` has been seen."""
+    def fly(
+        self, Py_ssize_t drone, Flight flight not None, goal, watch=None, double until=INFINITY
+    ):
+        """Start a flight to `goal`. It ends early at `until`, or when `watch` has been seen."""
         self.flown_before[drone] = self.flown(drone)
         self.flights[drone], self.watched[drone] = flight, places_on(self.truth, watch)
         self.due[drone] = min(flight.start + flight.duration, until)
@@ -117,8 +120,9 @@ cdef class World:
         twin.drones, twin.time, twin.success = self.drones, self.time, self.success
         twin.sensed_cells, twin.overlap_cells = self.sensed_cells, self.overlap_cells
         twin.milestone, twin.known_by_second = self.milestone, self.known_by_second.copy()
-        twin.team, twin.gossip, twin.viewers = self.team.copy(), self.gossip.copy(), self.viewers.copy()
-        twin.flights, twin.watched, twin.view = self.flights.copy(), self.watched.copy(), self.view.copy()
+        twin.team, twin.gossip = self.team.copy(), self.gossip.copy()
+        twin.viewers, twin.view = self.viewers.copy(), self.view.copy()
+        twin.flights, twin.watched = self.flights.copy(), self.watched.copy()
         twin.due, twin.flown_before = self.due.copy(), self.flown_before.copy()
         return twin
 

@@ -14,6 +14,7 @@ from learner.networks.layers import (
     GraphConvolutions,
     Pooling,
     blocking,
+    mixed_precision,
     mlp,
     select,
 )
@@ -47,7 +48,7 @@ class Encoder(nn.Module):
     def forward(self, scene: Scene) -> Tensor:
         """(batch, n, width), in single precision."""
         on_gpu, padded = scene.nodes.is_cuda, scene.nodes.shape[1]
-        with torch.autocast(scene.nodes.device.type, torch.bfloat16, enabled=on_gpu):
+        with mixed_precision(scene.nodes.device):
             state, tokens = self.embed_state(scene.state), self.map.read(scene)
             groups = [(torch.arange(len(state), device=state.device), padded)]
             if not on_gpu and len(state) >= 4 * GROUPS:

@@ -15,6 +15,7 @@ from transformers.utils import logging
 
 from core_sim.errors import InputError
 from core_sim.settings import NetworkSettings
+from learner.networks.layers import mixed_precision
 
 SCRATCH = "scratch"
 SHAPE = (
@@ -53,7 +54,8 @@ class Swin(nn.Module):
         size, across = images.shape[-1], self.tokens_across(images.shape[-1])
         padded = max(across * self.stride, self.least_size)  # SwinModel fails on anything smaller
         pixels = F.embedding(F.pad(images, (0, padded - size) * 2).int(), self.palette)
-        tokens = self.model(pixels.permute(0, 3, 1, 2)).last_hidden_state
+        with mixed_precision(images.device):
+            tokens = self.model(pixels.permute(0, 3, 1, 2)).last_hidden_state
         grid = tokens.unflatten(1, (padded // self.stride, -1))
         return grid[:, :across, :across].flatten(1, 2)
 

@@ -100,6 +100,18 @@ def test_every_trainable_part_gets_a_gradient(varied, changes):
     assert [name for name, p in trainable.items() if p.grad is None or not p.grad.any()] == []
 
 
+def test_mixed_precision_stays_close_to_single(sac, varied, table, monkeypatch):
+    inputs = scenes(table, range(0, len(table), 50))
+    single = outputs(sac, *inputs)
+    monkeypatch.setattr("learner.networks.layers.MIXED_PRECISION_DEVICES", {"cpu"})
+    assert 0 < (outputs(sac, *inputs) - single).abs().max() < 0.03
+    replay = Replay(table, varied.replace(REPLAY_SIZE=50))
+    replay.add(table)
+    assert (
+        sac.update(replay.sample(4, np.random.default_rng(0), CPU, None))["loss/actor_gradient"] > 0
+    )
+
+
 def test_without_travel_features_the_actor_ignores_them(varied, table):
     actor = new_sac(varied.replace(USE_TRAVEL_FEATURES=False), CPU).actor
     scene, _ = scenes(table, [len(table) - 20])

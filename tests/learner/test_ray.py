@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from learner.train import main
-from tests.helpers import ENVIRONMENT, command
-from tests.learner.test_training import arguments, only_run, progress, tensorboard, wait_for
+from tests.helpers import ENVIRONMENT, command, wait_for
+from tests.learner.test_training import arguments, only_run, progress, tensorboard
 
 # A link that leads nowhere, so that Ray has an outside address that it could wrongly take.
 NETWORK = """

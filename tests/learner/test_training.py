@@ -1,7 +1,6 @@
 import json
 import signal
 import subprocess
-import time
 from itertools import pairwise
 from pathlib import Path
 
@@ -25,7 +24,7 @@ from learner.run import read_state, resume
 from learner.scenes import actor_scene
 from learner.train import main
 from learner.weights import load_actor, new_sac, read_weights, save_weights
-from tests.helpers import ENVIRONMENT, assert_one_line, command, run, sets
+from tests.helpers import ENVIRONMENT, assert_one_line, command, run, sets, wait_for
 
 CPU = torch.device("cpu")
 QUICK = {
@@ -79,14 +78,6 @@ def swanlab(folder):
                 series.setdefault(scalar.key, {})[scalar.step] = scalar.value.number
         reader.close()
     return series
-
-
-def wait_for(condition, process):
-    deadline = time.monotonic() + 180
-    while not condition():
-        assert process.poll() is None, "it stopped by itself"
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_a_seed_repeats_a_run(maps, tmp_path):

@@ -1,4 +1,6 @@
 import json
+import signal
+import subprocess
 from unittest.mock import patch
 
 import imageio.v3 as imageio
@@ -13,7 +15,7 @@ from core_sim.kernels.grid import UNKNOWN
 from core_sim.maps import Map
 from core_sim.maps.images import write_png
 from core_sim.trace import make_trace, write_trace
-from tests.helpers import assert_one_line, easy_map, run, sensible
+from tests.helpers import ENVIRONMENT, assert_one_line, command, easy_map, run, sensible, wait_for
 from viz import style
 from viz.canvas import Canvas, frame_at
 from viz.gifs import draw_gifs, write_gif
@@ -159,6 +161,26 @@ def test_an_interrupted_render_leaves_nothing(parting, settings, tmp_path):
     with patch("viz.gifs.frame_at", side_effect=frames), pytest.raises(KeyboardInterrupt):
         draw_gifs(Trace.model_validate(parting), settings, tmp_path, "e")
     assert list(tmp_path.rglob("*")) == [tmp_path / "global"]
+
+
+@pytest.mark.parametrize("kind", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_evaluation_leaves_only_whole_gifs(tmp_path, kind):
+    options = [
+        "--policy=nearest",
+        "--maps=rooms/val",
+        "--set=GENERATED_MAPS=1,8,1",
+        "--gifs",
+        "--out=.",
+    ]
+    with subprocess.Popen(
+        command("learner.evaluate", *options), cwd=tmp_path, env=ENVIRONMENT
+    ) as process:
+        wait_for(lambda: any(tmp_path.glob("gifs/robot_0/.*")), process)
+        process.send_signal(kind)
+    assert process.returncode == 130
+    files = list(tmp_path.glob("gifs/*/*"))
+    assert 0 < len(files) < 10
+    assert all(Image.open(path).n_frames > 1 for path in files)
 
 
 def test_identical_frames_are_kept(tmp_path):
