@@ -42,8 +42,8 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     traces, gifs = (out / kind if getattr(args, kind) else None for kind in ("traces", "gifs"))
     results = evaluate(players, maps, settings, sizes, args.seeds, traces, gifs)
-    print(f"{table(results)}\n\nMeans over all episodes, failed ones too, with 95% intervals.")
     write_report(results, out)
+    print(f"{table(results)}\n\nMeans over all episodes, failed ones too, with 95% intervals.")
     print(f"wrote {out / 'episodes.csv'}, tables and figures")
 
 

@@ -1,5 +1,6 @@
 """Draws frames of an episode. The figure is built once; a frame redraws only what moves."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from matplotlib.text import Text
 from matplotlib.textpath import TextPath
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
+from scipy import ndimage
 
 from core_sim.arrays import Bools, Bytes, Floats
 from viz import style
@@ -23,7 +25,7 @@ from viz.playback import Playback, Sighting
 MAP_INCHES, HEADER_INCHES, FOOTER_INCHES = 6.0, 0.36, 0.62
 MARGIN_CELLS = 5
 ARROW = np.array([0, 0.72, 0.68 + 0.17j, 1, 0.68 - 0.17j, 0.72])  # an outline along +x
-ARROW_SHARE = 0.045  # of the picture's width
+ARROW_SHARE, BODY_SHARE = 0.045, 0.013  # of the picture's width
 MAP_COLOURS = to_rgba_array([style.UNKNOWN, style.FREE, style.WALL])
 
 
@@ -90,7 +92,10 @@ class Canvas:
             self.background = self.agg.copy_from_bbox(self.figure.bbox)
         self.agg.restore_region(self.background)
         pixels = np.asarray(self.agg.buffer_rgba())
-        cells = np.pad(self.palette[frame.known * self.kinds], 1, constant_values=self.palette[0])
+        kinds = frame.known * self.kinds
+        if self.cells_per_pixel > 1:  # a thin wall must not fall between two pixels
+            kinds = ndimage.maximum_filter(kinds, math.ceil(self.cells_per_pixel))
+        cells = np.pad(self.palette[kinds], 1, constant_values=self.palette[0])
         area = pixels.view(np.uint32)[self.map_rows, :, 0]
         cells.take(self.columns, 1).take(self.rows, 0, area, "clip")
         for layer in self.show(frame):
@@ -129,8 +134,11 @@ class Canvas:
         outlines = [style.colour(k) for k in everyone]
         fills = [style.FREE if k in frame.heard else style.colour(k) for k in everyone]
         is_light = to_rgba_array(fills)[:, :3] @ (0.3, 0.6, 0.1) > 0.55
-        for markers in (self.bodies, self.numbers):
-            markers.set_offsets([s.position for s in everyone.values()])
+        places = np.array([s.position for s in everyone.values()])
+        self.bodies.set_offsets(places)
+        gaps = np.linalg.norm(places[:, None] - places, axis=2) / self.metres_across
+        covered = np.triu(gaps < BODY_SHARE, 1).any(1)  # by a drone that is drawn later
+        self.numbers.set_offsets(np.where(covered[:, None], np.nan, places))
         self.bodies.set(facecolor=fills, edgecolor=outlines)
         self.numbers.set_paths([self.glyphs[k] for k in everyone])
         self.numbers.set_facecolor([style.INK if light else style.FREE for light in is_light])
@@ -176,6 +184,7 @@ class Canvas:
         width, height = round(MAP_INCHES * dpi), round(MAP_INCHES * dpi * down / across)
         header, footer = round(HEADER_INCHES * dpi), round((FOOTER_INCHES if legend else 0.3) * dpi)
         whole, pitch = header + height + footer, across / width
+        self.cells_per_pixel = pitch
         self.map_rows, self.metres_across = slice(header, header + height), across * size
         self.columns, self.rows = (
             np.rint(middle + (np.arange(pixels) + 0.5 - pixels / 2) * pitch)
