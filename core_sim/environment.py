@@ -51,7 +51,7 @@ class _Pilot:
     decision: Decision | None = None  # the last one, until it is paid
     flight: Flight | None = None  # that decision's, until it ends
     node: Floats | None = None  # that flight's
-    known_cells: int = 0  # at its start
+    found: int = 0  # cells that the drone had found before it
 
 
 class Environment:
@@ -108,11 +108,8 @@ class Environment:
             belief, flight.route[-1:], flight.heading, settings.FOV
         )
         pilot = self._pilots[self.drone]
-        pilot.flight, pilot.node, pilot.known_cells = (
-            flight,
-            views.nodes[choice],
-            belief.known_cells,
-        )
+        pilot.flight, pilot.node = flight, views.nodes[choice]
+        pilot.found = self.world.gossip.found_by(self.drone)
         pilot.decision = Decision(
             before=self._tally(self.drone),
             turn=abs(math.remainder(flight.heading - knowledge.heading, 360)),
@@ -171,9 +168,9 @@ class Environment:
         if pilot.flight is None or pilot.decision is None or pilot.node is None:
             return
         share = min((now - pilot.flight.start) / pilot.flight.duration, 1)
-        fruitful = self.world.gossip.beliefs[drone].known_cells > pilot.known_cells
+        fruitful = self.world.gossip.found_by(drone) > pilot.found
         pilot.decision = pilot.decision._replace(share_flown=share, fruitful=fruitful)
-        if not fruitful:
+        if not fruitful and now >= pilot.flight.start + pilot.flight.duration:
             others = pilot.set_aside[(pilot.set_aside != pilot.node).any(1)]
             pilot.set_aside = np.concatenate([others, pilot.node[None]])
         self.world.gossip.note_visits(drone, pilot.flight.track(now))

@@ -72,7 +72,7 @@ def read_archive(
 def check_format(path: Path, found: Mapping[str, Any], kind: str, version: int) -> None:
     if found.get("format") != f"zlr-{kind}":
         raise InputError(f"{path}: not a {kind} file of zlr-explore")
-    if str(found.get("version")) != str(version):
+    if found.get("version") not in (version, str(version)):
         raise InputError(
             f"{path}: {kind} format {found.get('version')} needs a newer zlr-explore "
             f"(this one reads {version})"

@@ -22,7 +22,7 @@ class Decision(NamedTuple):
     gain: float  # unknown cells in view at the goal, with the chosen heading
     rendezvous: float
     share_flown: float = 1.0  # of the flight's time; less if it was cut short
-    fruitful: bool = True  # whether the drone learned anything on the way
+    fruitful: bool = True  # whether the drone's own camera revealed anything on the way
 
 
 def reward_terms(

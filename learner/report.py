@@ -87,10 +87,8 @@ def _draw_figures(results: Sequence[Result], out: Path) -> None:
         curves[f"{drones} drone{'s' * (drones > 1)}"][policy] = band
     figures.draw_bands(curves, "time (s)", "explored (%)", out / "coverage.png")
 
-    sizes, policies = (
-        sorted({r.drones for r in results}),
-        list(dict.fromkeys(r.policy for r in results)),
-    )
+    sizes = sorted({result.drones for result in results})
+    policies = list(dict.fromkeys(result.policy for result in results))
     panels = {
         heading: {
             p: figures.Band(

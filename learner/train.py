@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from core_sim.errors import InputError, run_command
 from core_sim.files import sole_user
+from core_sim.maps import Map
 from core_sim.maps.sources import MAPS_HELP, training_maps
 from core_sim.options import Parser, add_set_option, count, duration, natural, parse_changes
 from core_sim.settings import load_settings
@@ -36,7 +37,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     for option in ("profile", "seed", "out", "init_from"):
         if args.resume and getattr(args, option) is not None:
             raise InputError(f"--{option.replace('_', '-')} is for a new run, not for --resume")
-    # Absolute, so that the run resumes from any folder.
+    # Paths are made absolute, so that the run resumes from any folder.
     args.maps = [str(Path(m).absolute()) if Path(m).exists() else m for m in args.maps]
     return args
 
@@ -57,6 +58,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _begin(args: argparse.Namespace, changes: dict[str, Any], began: float) -> None:
     settings = load_settings(args.profile or "default", **changes)
+    settings = settings.replace(MAP_FOLDER=str(Path(settings.MAP_FOLDER).absolute()))
     maps = training_maps(args.maps, settings)
 
     import numpy as np
@@ -92,7 +94,9 @@ def _resume(args: argparse.Namespace, changes: dict[str, Any], began: float) -> 
     _train(run, maps, args, began)
 
 
-def _train(run: "Run", maps: tuple[Any, Any], args: argparse.Namespace, began: float) -> None:
+def _train(
+    run: "Run", maps: tuple[list[Map], list[Map]], args: argparse.Namespace, began: float
+) -> None:
     from tqdm import tqdm
 
     from learner.crews import crew_for

@@ -28,17 +28,12 @@ class Trainer:
     def __init__(
         self, run: Run, curriculum: Curriculum, crew: Crew, logs: Logs, stop: Callable[[], bool]
     ) -> None:
-        self.run, self.curriculum, self.crew, self.logs, self.stop = (
-            run,
-            curriculum,
-            crew,
-            logs,
-            stop,
-        )
+        self.run, self.curriculum, self.crew = run, curriculum, crew
+        self.logs, self.stop = logs, stop
         self.settings, self.progress = run.settings, run.progress
         self.progress.stage = curriculum.stage
         self.painter: subprocess.Popen[bytes] | None = None
-        self.status: dict[str, str] = {}
+        self.standing = ""  # by the last validation
         self.clock = self.saved = time.monotonic()
         self.last_point = self.progress.seconds, self.progress.updates
 
@@ -54,7 +49,7 @@ class Trainer:
             if time.monotonic() - self.saved >= settings.SAVE_GAP:
                 self.save()
             counts = f"{progress.decisions:,} decisions, {progress.updates:,} updates"
-            bar.set_postfix_str(", ".join([counts, *self.status.values()]), refresh=False)
+            bar.set_postfix_str(counts + self.standing, refresh=False)
             bar.update(share_done() - bar.n)
         self.log()
         self.save()
@@ -81,10 +76,8 @@ class Trainer:
         while progress.updates_owed >= 1 and len(run.replay) and not self.stop():
             batch = run.replay.sample(self.settings.BATCH_SIZE, run.rng, run.device, run.cache)
             self.logs.note(run.sac.update(batch))
-            progress.updates, progress.updates_owed = (
-                progress.updates + 1,
-                progress.updates_owed - 1,
-            )
+            progress.updates += 1
+            progress.updates_owed -= 1
 
     def validate(self) -> None:
         verdicts, progress = self.curriculum.validate(self.run.sac.actor, self.stop), self.progress
@@ -97,7 +90,7 @@ class Trainer:
                 self.logs.note_episode("val", tier, metrics)
         self.log()
         ratio = fmean(verdict.time_ratio for verdict in verdicts.values())
-        self.status["validation"] = f"{ratio:.2f} of nearest's time"
+        self.standing = f", {ratio:.2f} of nearest's time"
         results = ", ".join(
             f"{t} {v.time_ratio:.3f} ({v.success:.0%})" for t, v in verdicts.items()
         )
@@ -126,10 +119,8 @@ class Trainer:
         }
         self.logs.note(speeds, "run/")
         self.logs.write(progress.decisions)
-        progress.logged_at, self.last_point = (
-            progress.decisions,
-            (progress.seconds, progress.updates),
-        )
+        progress.logged_at = progress.decisions
+        self.last_point = progress.seconds, progress.updates
 
     def save(self) -> None:
         self._tick()

@@ -88,6 +88,8 @@ def export(sac: SAC, *names: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
 def save_weights(sac: SAC, path: Path, notes: Mapping[str, Any]) -> None:
     """The actor; and the critic, without which further training would first undo the actor."""
     content, tensors = export(sac, "actor", "critic")
+    for name in ("MAP_FOLDER", "RAY_ADDRESS"):  # weights get published
+        del content["settings"][name]
     with replacing(path) as scratch:
         save_file(tensors, scratch, header(KIND, VERSION, content | {"notes": notes}))
 

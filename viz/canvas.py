@@ -18,7 +18,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 from scipy import ndimage
 
-from core_sim.arrays import Bools, Bytes, Floats
+from core_sim.arrays import Bools, Bytes, Floats, Ints
 from viz import style
 from viz.playback import Playback, Sighting
 
@@ -186,13 +186,8 @@ class Canvas:
         whole, pitch = header + height + footer, across / width
         self.cells_per_pixel = pitch
         self.map_rows, self.metres_across = slice(header, header + height), across * size
-        self.columns, self.rows = (
-            np.rint(middle + (np.arange(pixels) + 0.5 - pixels / 2) * pitch)
-            .astype(int)
-            .clip(-1, cells)
-            + 1
-            for middle, pixels, cells in zip(centre, (width, height), free.shape[::-1], strict=True)
-        )
+        self.columns = _cells_under(width, centre[0], pitch, free.shape[1])
+        self.rows = _cells_under(height, centre[1], pitch, free.shape[0])
 
         self.figure = Figure(
             ((width + 0.01) / dpi, (whole + 0.01) / dpi), dpi, facecolor=style.FREE
@@ -249,6 +244,12 @@ class Canvas:
             frameon=False,
             columnspacing=1.2,
         )
+
+
+def _cells_under(pixels: int, middle: float, pitch: float, cells: int) -> Ints:
+    """Along one axis, each pixel's index into a grid that has a border of one cell."""
+    places = middle + (np.arange(pixels) + 0.5 - pixels / 2) * pitch
+    return np.rint(places).astype(int).clip(-1, cells) + 1
 
 
 def _placed(shape: np.ndarray, position: Floats, heading: float) -> Floats:

@@ -43,9 +43,8 @@ def write_gif(frames: Iterable[Bytes], path: Path, seconds: float) -> None:
             changed[0, 0] |= not changed.any()  # a frame cannot be empty
             rows, columns = np.flatnonzero(changed.any(1)), np.flatnonzero(changed.any(0))
             box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-            red, green, blue = (
-                colours[box][changed[box]].view(np.uint8).reshape(-1, 4)[:, :3] >> 2
-            ).T
+            channels = colours[box][changed[box]].view(np.uint8).reshape(-1, 4)
+            red, green, blue, _ = channels.T >> 2
             entries = np.full(changed[box].shape, CLEAR, np.uint8)
             entries[changed[box]] = entry_of[red, green, blue]
             image = Image.fromarray(entries)

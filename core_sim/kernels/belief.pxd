@@ -19,7 +19,6 @@ cdef enum:
 
 
 cdef class Belief(Grid):
-    cdef readonly int known_cells  # free or not
     cdef double cluster_radius  # cells
     cdef bytearray marks
     cdef IntList changes  # cells set since the clusters were last brought up to date

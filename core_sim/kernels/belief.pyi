@@ -3,7 +3,6 @@ from core_sim.arrays import Bytes, Floats, Ints
 from .grid import Grid
 
 class Belief(Grid):
-    known_cells: int
     def __init__(
         self,
         cells: Bytes,

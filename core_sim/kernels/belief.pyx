@@ -70,7 +70,6 @@ cdef class Belief(Grid):
         cdef Belief twin = Belief.__new__(Belief)
         self.copy_into(twin)
         twin.cluster_radius, twin.cluster_count = self.cluster_radius, self.cluster_count
-        twin.known_cells = self.known_cells
         twin.marks, twin.changes = self.marks.copy(), self.changes.copy()
         twin.members, twin.table = self.members.copy(), self.table.copy()
         forget_memos(twin)
@@ -84,7 +83,7 @@ cdef class Belief(Grid):
         cdef int64_t* news = self.changes.items + self.changes.size
         cdef const uint8_t* new = source.cells
         cdef uint8_t* own = self.cells
-        cdef int cell, stride = self.stride, freed = 0, revealed = 0
+        cdef int cell, stride = self.stride, freed = 0
         cdef Py_ssize_t i, found = 0
         for i in range(count):
             news[found] = cells[i]
@@ -93,11 +92,10 @@ cdef class Belief(Grid):
         for i in range(found):
             cell = news[i]
             freed += (new[cell] == FREE) - (own[cell] == FREE)
-            revealed += (own[cell] == UNKNOWN) - (new[cell] == UNKNOWN)
             own[cell] = new[cell]
             stretch(&known, cell, stride)
         self.known, self.changes.size = known, self.changes.size + found
-        self.free_cells, self.known_cells = self.free_cells + freed, self.known_cells + revealed
+        self.free_cells += freed
         return found
 
     cdef bint changed_near(self, int cell, int radius, int version) noexcept nogil:

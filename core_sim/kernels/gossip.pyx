@@ -56,6 +56,11 @@ cdef class Gossip:
             (<Report*>data(result))[i] = self.heard[i, i]
         return result
 
+    def found_by(self, Py_ssize_t drone):
+        """How many cells the drone's own camera has added to its belief."""
+        check_drone(self, drone)
+        return (<IntList>self.finds[drone]).size
+
     def note_visits(self, Py_ssize_t drone, track):
         """Places that a drone has just flown to, as rows of [time, x, y]."""
         check_drone(self, drone)

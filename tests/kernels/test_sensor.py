@@ -23,7 +23,6 @@ def test_a_scan_equals_ray_by_ray_casting(seed):
         mask = np.array([[(x, y) in seen for x in range(truth.width)] for y in range(truth.height)])
         assert np.array_equal(belief.array, np.where(mask, cells, UNKNOWN))
         assert belief.free_cells == (belief.array == FREE).sum()
-        assert belief.known_cells == mask.sum()
 
 
 @pytest.mark.parametrize("seed", plain.SEEDS)

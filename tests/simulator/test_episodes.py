@@ -111,14 +111,21 @@ def test_time_runs_out_as_a_failure(settings):
         env.step(Action(0, 0))
 
 
-def test_a_fruitless_viewpoint_is_set_aside_while_others_remain(settings):
-    env = Environment(
-        corridor(start=(75, 7)), settings.replace(FOV=20, LEAST_FLIGHT=0, STANDOFF=99), 1
+@pytest.mark.parametrize("drones", [1, 2])
+def test_a_fruitless_viewpoint_is_set_aside_while_others_remain(settings, drones):
+    """Drone 0 keeps facing a wall, whatever its teammate finds meanwhile."""
+    settings = settings.replace(
+        FOV=20, LEAST_FLIGHT=0, STANDOFF=99, COMM_RANGE=99, LAUNCH_SPACING=8
     )
-    for _ in range(2):  # face a wall that the launch scan has seen, then stay so
-        before = env.graph.viewpoints.nodes.tolist()
-        env.step(Action(0, 90))
-    assert env.graph.viewpoints.nodes.tolist() == before[1:] != []
+    env, chosen = Environment(corridor(start=(75, 7)), settings, drones), []
+    while len(chosen) < 3:
+        views = env.graph.viewpoints
+        choice = int((views.nodes[:, 0] * (2 * env.drone - 1)).argmax())
+        chosen += [views.nodes[choice].tolist()] * (env.drone == 0)
+        env.step(Action(choice, views.headings[choice] if env.drone else 90))
+    # The first turn towards the wall may sweep over something new; the second decision cannot.
+    assert chosen[1][0] < 0
+    assert chosen[2] != chosen[1]
 
 
 def test_a_copy_goes_its_own_way_and_repeats_the_original(settings):
