@@ -130,6 +130,6 @@ def _join_ray(address: str) -> Any:
         ray.init(
             address, runtime_env={"py_modules": list(map(str, code))}, logging_level=logging.ERROR
         )
-    except (ConnectionError, ValueError) as error:
+    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(f"RAY_ADDRESS={address}: {str(error).splitlines()[0]}") from None
     return ray

@@ -124,6 +124,7 @@ def _loaded(label: str, name: str | None, **source: Any) -> SwinModel:
         name, add_pooling_layer=False, output_loading_info=True, **source
     )
     model, report = loaded
-    if report["missing_keys"]:  # transformers would fill them with random numbers
-        raise ValueError(f"{label} lacks {len(report['missing_keys'])} of a Swin's weights.")
+    # transformers would fill them with random numbers.
+    if missing := set(report["missing_keys"]) & dict(model.named_parameters()).keys():
+        raise ValueError(f"{label} lacks {len(missing)} of a Swin's weights.")
     return model

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import subprocess
 import sys
 import time
@@ -30,6 +31,7 @@ def start_node(*options, enter=()):
 
 
 if __name__ == "__main__":
+    os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex())
     other = subprocess.Popen(["unshare", "-n", "sleep", "600"])
     while Path(f"/proc/{other.pid}/ns/net").readlink() == Path("/proc/self/ns/net").readlink():
         time.sleep(0.01)
