@@ -50,7 +50,9 @@ class RayCrew:
 
     def __init__(self, ray: Any, size: int) -> None:
         self.ray, self.replaced = ray, 0
-        self.factory = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(Collector)
+        # Ray's head would otherwise grow by a record for every step.
+        options = {"num_cpus": 1, "scheduling_strategy": "SPREAD", "enable_task_events": False}
+        self.factory = ray.remote(**options)(Collector)
         self.collectors: dict[int, Any] = {}
         self.pending: dict[Any, int] = {}
         self.deaths = [0] * size

@@ -1,5 +1,6 @@
 """A run's curves, written alike to TensorBoard and SwanLab. Their x axis is decisions."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -7,6 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch.utils.tensorboard import SummaryWriter
 
 from core_sim.errors import InputError
@@ -20,6 +22,10 @@ class Logs:
     def __init__(self, folder: Path, settings: Settings, decisions: int) -> None:
         self.values: dict[str, list[float]] = defaultdict(list)
         self.swanlab = None if settings.SWANLAB_MODE == "disabled" else _swanlab(folder, settings)
+        if self.swanlab and settings.SWANLAB_MODE == "offline" and decisions:
+            # Offline, SwanLab starts a new file, and a kill loses the end of the old one.
+            for step, means in _points(folder / "tensorboard", decisions):
+                self.swanlab.log(means, step=step)
         # Points after the last save belong to a run that died; readers then drop them.
         self.tensorboard = SummaryWriter(str(folder / "tensorboard"), purge_step=decisions + 1)
 
@@ -44,6 +50,18 @@ class Logs:
         if self.swanlab:
             self.swanlab.finish()
         self.tensorboard.close()
+
+
+def _points(folder: Path, until: int) -> list[tuple[int, dict[str, float]]]:
+    """What TensorBoard's files hold, step by step."""
+    logging.getLogger("tensorboard").setLevel(logging.ERROR)  # it reports each restart
+    points: dict[int, dict[str, float]] = defaultdict(dict)
+    if folder.exists():
+        events = EventAccumulator(str(folder), size_guidance={"scalars": 0}).Reload()
+        for name in events.Tags()["scalars"]:
+            for event in events.Scalars(name):
+                points[event.step][name] = event.value
+    return [(step, points[step]) for step in sorted(points) if step <= until]
 
 
 def _swanlab(folder: Path, settings: Settings) -> Any:

@@ -69,14 +69,13 @@ def tensorboard(folder):
 
 
 def swanlab(folder):
-    series = {}
-    for path in sorted(folder.glob("swanlab/*/*.swanlab")):
-        reader = DataStoreReader()
-        reader.open(path)
-        for scalar in (Record.FromString(data).scalar for data in iter(reader.scan, None)):
-            if scalar.key:
-                series.setdefault(scalar.key, {})[scalar.step] = scalar.value.number
-        reader.close()
+    """The curves in its newest file."""
+    reader, series = DataStoreReader(), {}
+    reader.open(max(folder.glob("swanlab/*/*.swanlab")))
+    for scalar in (Record.FromString(data).scalar for data in iter(reader.scan, None)):
+        if scalar.key:
+            series.setdefault(scalar.key, {})[scalar.step] = scalar.value.number
+    reader.close()
     return series
 
 
