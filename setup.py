@@ -17,6 +17,6 @@ kernels = Extension(
 )
 
 setup(
-    ext_modules=cythonize([kernels], build_dir="build", language_level=3),
+    ext_modules=cythonize([kernels], build_dir="build", language_level=3, quiet=True),
     options={"build_ext": {"parallel": os.cpu_count()}},
 )
