@@ -1,0 +1,1 @@
+"""Networks, SAC training and evaluation."""

@@ -40,7 +40,7 @@ def named_player(name: str, settings: Settings) -> Player:
     from learner.networks.swin import SCRATCH  # torch takes seconds to import
     from learner.policy import choose_device
 
-    needed = _actor(path, "cpu").settings.model_dump(include=set(NetworkSettings.model_fields))
+    needed = _actor(path, "cpu").settings.only(NetworkSettings)
     # A small network is quicker with a process on every core than with one that feeds a GPU.
     small = needed["SWIN_BACKBONE"] == SCRATCH and settings.DEVICE == "auto"
     device = "cpu" if small else str(choose_device(settings))

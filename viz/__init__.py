@@ -1,0 +1,1 @@
+"""GIFs and figures, drawn from traces."""

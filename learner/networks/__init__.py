@@ -1,0 +1,1 @@
+"""The actor, the critic and their parts."""

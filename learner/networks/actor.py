@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from core_sim.kernels.features import NODE_FEATURES, TRAVEL_FEATURES
 from core_sim.observation import STATE_FEATURES
-from core_sim.settings import NetworkSettings
+from core_sim.settings import Settings
 from learner.networks.encoder import Encoder, Summary
 from learner.networks.layers import mlp, select
 from learner.networks.swin import Swin
@@ -49,7 +49,7 @@ class Choice:
 
 
 class Actor(nn.Module):
-    def __init__(self, settings: NetworkSettings, swin: Swin) -> None:
+    def __init__(self, settings: Settings, swin: Swin) -> None:
         super().__init__()
         width = settings.EMBEDDING_DIM
         self.settings = settings
