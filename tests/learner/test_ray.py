@@ -96,7 +96,8 @@ def test_a_full_disk_leaves_a_run_that_resumes(maps, tmp_path):
     train = command("learner.train", *arguments(maps, disk, SAVE_GAP=0.05, SWANLAB_MODE="offline"))
     script = """
         "$@" & until [ -e disk/checkpoint/*/best.safetensors ]; do sleep 0.1; done
-        cat /dev/zero > disk/ballast 2> /dev/null; wait $! 2> /dev/null; echo $? > status
+        while kill -0 $!; do cat /dev/zero >> disk/ballast; sleep 0.1; done 2> /dev/null
+        wait $!; echo $? > status
         rm disk/ballast; cp -r disk copy
     """
     line = isolated(

@@ -1,6 +1,7 @@
 import json
 import signal
 import subprocess
+from functools import partial
 from unittest.mock import patch
 
 import imageio.v3 as imageio
@@ -172,9 +173,9 @@ def test_an_interrupted_evaluation_leaves_only_whole_gifs(tmp_path, kind):
         "--gifs",
         "--out=.",
     ]
-    with subprocess.Popen(
-        command("learner.evaluate", *options), cwd=tmp_path, env=ENVIRONMENT
-    ) as process:
+    line = command("learner.evaluate", *options)
+    heed = partial(signal.signal, kind, signal.SIG_DFL)  # a background job starts ignoring SIGINT
+    with subprocess.Popen(line, cwd=tmp_path, env=ENVIRONMENT, preexec_fn=heed) as process:
         wait_for(lambda: any(tmp_path.glob("gifs/robot_0/.*")), process)
         process.send_signal(kind)
     assert process.returncode == 130
