@@ -58,9 +58,8 @@ class Stored:
             raise InputError(f"{self.path}: {'; '.join(clashes)}")
 
     def swin(self, network: str, settings: Settings) -> Swin:
-        weights = self.under(f"{network}.swin.") or self.under(
-            "actor.swin."
-        )  # a frozen one is shared
+        # A frozen Swin is shared, and stored only as the actor's.
+        weights = self.under(f"{network}.swin.") or self.under("actor.swin.")
         copies = {name: tensor.clone() for name, tensor in weights.items()}
         return restored_swin(self.content["swin"], copies, is_frozen(settings))
 

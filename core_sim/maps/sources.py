@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from core_sim.errors import InputError
-from core_sim.maps.collection import collect, collection_path, load_collection, previous_collection
+from core_sim.maps.collection import collect, collection_path, previous_collection
 from core_sim.maps.families import FAMILIES
 from core_sim.maps.generate import generate_all
 from core_sim.maps.map import SPLITS, TIERS, Map
@@ -95,10 +95,8 @@ def _resolve(
 def _split(group: str, split: str, settings: Settings, quiet: bool = False) -> list[Map]:
     tiers, path = [group] if group in TIERS else TIERS, collection_path(settings)
     if group == "all" or group in TIERS:
-        if path.exists():
-            maps = [
-                m for m in load_collection(path).split(split) if m.tier(settings.CELL_SIZE) in tiers
-            ]
+        if collection := previous_collection(settings):
+            maps = [m for m in collection.split(split) if m.tier(settings.CELL_SIZE) in tiers]
             if not (maps or quiet):
                 raise InputError(f"{group}/{split}: {path} has no such maps")
             return maps
