@@ -174,3 +174,8 @@ PROFILES = {
         "LEARNING_RATE": 7e-4,
     },
 }
+
+from importlib.util import find_spec  # noqa: E402
+
+if find_spec("parameter_tasks"):
+    from parameter_tasks import *  # type: ignore  # noqa: F403

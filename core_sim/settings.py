@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -33,13 +33,18 @@ Natural = Annotated[int, Field(ge=0)]
 Count = Annotated[int, Field(ge=1)]
 Drones = Annotated[int, Field(ge=1, le=MAX_DRONES)]
 Side = Annotated[int, Field(ge=1, le=4096)]
+Model = TypeVar("Model", bound="Section")
+OTHER_TASKS = ("PATROL_", "ARENA_", "DQN_")  # their packages hold the types
 
 
-class _Section(BaseModel):
+class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
+    def replace(self: Model, **changes: object) -> Model:
+        return validated(type(self), self.model_dump() | changes)
 
-class WorldSettings(_Section):
+
+class WorldSettings(Section):
     DRONES: Drones
     CELL_SIZE: Positive
     FOV: Angle
@@ -68,7 +73,7 @@ class WorldSettings(_Section):
         return self
 
 
-class GraphSettings(_Section):
+class GraphSettings(Section):
     CLUSTER_RADIUS: Positive
     MIN_CLUSTER_CELLS: Count
     NODE_IN_VIEW: Share
@@ -83,7 +88,7 @@ class GraphSettings(_Section):
     RENDEZVOUS_NEAR: NonNegative
 
 
-class MapSettings(_Section):
+class MapSettings(Section):
     MAP_FOLDER: str
     SPLIT_SHARES: Annotated[tuple[NonNegative, NonNegative, NonNegative], Listed]
     SAME_LAYOUT_SHARE: Annotated[float, Field(ge=0, le=0.1)]
@@ -98,7 +103,7 @@ class MapSettings(_Section):
         return self
 
 
-class RewardSettings(_Section):
+class RewardSettings(Section):
     REWARD_DISTANCE: float
     REWARD_TIME: float
     REWARD_TURN: float
@@ -109,7 +114,7 @@ class RewardSettings(_Section):
     REWARD_SUCCESS: float
 
 
-class HeuristicSettings(_Section):
+class HeuristicSettings(Section):
     COORDINATED_GAIN: float
     COORDINATED_SIZE: float
     COORDINATED_SPREAD: float
@@ -117,7 +122,7 @@ class HeuristicSettings(_Section):
     COORDINATED_YIELD: float
 
 
-class NetworkSettings(_Section):
+class NetworkSettings(Section):
     """What a set of weights was built with, and must be run with."""
 
     EMBEDDING_DIM: Count
@@ -143,7 +148,7 @@ class NetworkSettings(_Section):
         return self
 
 
-class TrainingSettings(_Section):
+class TrainingSettings(Section):
     USE_PRIVILEGED_CRITIC: bool
     HINTERLAND_REACH: Positive
     DEVICE: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
@@ -186,7 +191,7 @@ class TrainingSettings(_Section):
         return self
 
 
-class PictureSettings(_Section):
+class PictureSettings(Section):
     SAVE_IMG_GAP: Natural
     GIF_DURATION: Annotated[float, Field(ge=0.02, le=600)]
     FRAME_GAP: Annotated[float, Field(ge=0.1)]
@@ -206,30 +211,37 @@ class Settings(
     def only(self, *sections: type[BaseModel]) -> dict[str, Any]:
         return {name: getattr(self, name) for part in sections for name in part.model_fields}
 
-    def replace(self, **changes: object) -> "Settings":
-        return _validated(self.model_dump() | changes)
-
 
 def load_settings(profile: str = "default", **changes: object) -> Settings:
     """The settings of `parameter.py`, then those of a profile, then `changes`."""
-    values = {name: value for name, value in vars(parameter).items() if name.isupper()}
+    values = {
+        name: value
+        for name, value in vars(parameter).items()
+        if name.isupper() and not name.startswith(OTHER_TASKS)
+    }
     profiles = values.pop("PROFILES")
     if profile not in profiles:
         raise InputError(f"unknown profile {profile!r}: choose from {', '.join(profiles)}")
-    return _validated(values | profiles[profile] | changes)
+    return validated(Settings, values | profiles[profile] | changes)
 
 
-def refuse_unknown(names: Iterable[str]) -> None:
+def load_section(model: type[Model], /, **changes: object) -> Model:
+    """The settings of `parameter.py` that `model` names, then `changes`."""
+    values = {name: value for name, value in vars(parameter).items() if name in model.model_fields}
+    return validated(model, values | changes)
+
+
+def refuse_unknown(names: Iterable[str], model: type[Section] = Settings) -> None:
     for name in names:
-        if name not in Settings.model_fields:
-            close = difflib.get_close_matches(name.upper(), Settings.model_fields, 1)
+        if name not in model.model_fields:
+            close = difflib.get_close_matches(name.upper(), model.model_fields, 1)
             raise InputError(f"unknown setting {name}" + "".join(f"; try {c}" for c in close))
 
 
-def _validated(values: Mapping[str, object]) -> Settings:
-    refuse_unknown(values)
+def validated(model: type[Model], values: Mapping[str, object]) -> Model:
+    refuse_unknown(values, model)
     try:
-        return Settings.model_validate(values)
+        return model.model_validate(values)
     except ValidationError as error:
         fault = error.errors()[0]
         cause = fault["msg"].removeprefix("Value error, ")

@@ -1,7 +1,6 @@
 """Everything that a training run is, and the one file from which it resumes."""
 
 import math
-import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -86,20 +85,6 @@ class Run:
             save_file(tensors, scratch, header(KIND, VERSION, content))
         home.rename(self.folder)
         self.save_weights("policy")
-
-
-def new_folder(out: Path) -> Path:
-    """A run folder that no other run has, not even one that starts in the same second."""
-    (parent := out.absolute() / "train").mkdir(parents=True, exist_ok=True)
-    while True:
-        folder = parent / time.strftime("%Y%m%d-%H%M%S")
-        try:
-            if not folder.exists():
-                folder.with_name(f".{folder.name}").mkdir()
-                return folder
-        except FileExistsError:
-            pass
-        time.sleep(0.2)
 
 
 def read_state(folder: Path) -> Stored:

@@ -2,12 +2,10 @@
 
 import argparse
 import math
-import signal
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
-from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from core_sim.errors import InputError, run_command
@@ -17,6 +15,7 @@ from core_sim.maps.sources import MAPS_HELP, training_maps
 from core_sim.options import Parser, add_set_option, count, duration, natural, parse_changes
 from core_sim.settings import load_settings
 from learner.players import weights_path
+from learner.session import interruption, new_folder
 
 if TYPE_CHECKING:
     from learner.run import Run
@@ -65,7 +64,7 @@ def _begin(args: argparse.Namespace, changes: dict[str, Any], began: float) -> N
     import torch
 
     from learner.policy import choose_device
-    from learner.run import Run, new_folder, plan_memory
+    from learner.run import Run, plan_memory
     from learner.weights import new_sac, read_weights, restored_sac
 
     torch.manual_seed(args.seed or 0)
@@ -123,7 +122,7 @@ def _train(
     with (
         crew_for(settings) as crew,
         closing(Logs(run.folder, settings, run.progress.decisions)) as logs,
-        _interruption() as interrupted,
+        interruption() as interrupted,
         tqdm(total=1, bar_format=form, disable=None, miniters=0, smoothing=0) as bar,
     ):
         trainer = Trainer(
@@ -141,18 +140,6 @@ def _train(
     done = run.progress
     print(f"{done.decisions:,} decisions, {done.updates:,} updates, {done.episodes:,} episodes")
     print(f"weights: {run.output('checkpoint') / 'policy.safetensors'}")
-
-
-@contextmanager
-def _interruption() -> Iterator[Event]:
-    """Set by Ctrl-C or SIGTERM, so that the run can stop where its state is whole."""
-    event, kinds = Event(), (signal.SIGINT, signal.SIGTERM)
-    before = [signal.signal(kind, lambda *_: event.set()) for kind in kinds]
-    try:
-        yield event
-    finally:
-        for kind, handler in zip(kinds, before, strict=True):
-            signal.signal(kind, handler)
 
 
 if __name__ == "__main__":

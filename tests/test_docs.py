@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from core_sim.settings import Settings
+import parameter
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -18,6 +18,8 @@ def test_the_examples_run_to_a_result(code):
     exec(code, names := {})
     if "action" in names:
         assert 0 <= names["action"].viewpoint < len(names["graph"].viewpoints)
+    elif "terminated" in names:
+        assert names["terminated"] or names["truncated"]
     else:
         assert getattr(names["env"], "episode", names["env"]).done
 
@@ -29,7 +31,4 @@ def test_links_and_settings_exist(page):
         link for link in re.findall(r"\]\(([^)#:]+)[)#]", text) if not (page.parent / link).exists()
     ] == []
     not_settings = {"HF_ENDPOINT", "RAY_AUTH_MODE", "HEURISTICS", "FOV_BASIC"}
-    assert (
-        set(re.findall(r"`([A-Z][A-Z_]{3,})[`=]", text)) - not_settings
-        <= Settings.model_fields.keys()
-    )
+    assert set(re.findall(r"`([A-Z][A-Z_]{3,})[`=]", text)) - not_settings <= vars(parameter).keys()
