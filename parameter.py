@@ -79,12 +79,22 @@ REWARD_SUCCESS = 1.0
 
 # --- Heuristic policies ----------------------------------------------------------------------
 
+UTILITY_POWER = 0.5  # `utility` maximises the gain to this power, over the travel time
+
 # `coordinated` maximises these terms, less its travel time in seconds.
 COORDINATED_GAIN = 1.6  # times the logarithm of the unknown cells in view
 COORDINATED_SIZE = 1.7  # times the logarithm of the cluster's cells
 COORDINATED_SPREAD = 0.55  # times the path length from the nearest teammate's goal,
 COORDINATED_SPREAD_LIMIT = 50.0  # counted up to this
 COORDINATED_YIELD = 13.0  # taken off for each teammate whose goal is closer than this drone
+
+# `tour` minimises the metres of the linked drones' tours.
+TOUR_FORESIGHT = 0.6  # what a metre counts after the first leg
+TOUR_STOP = 2.0  # added for each later viewpoint
+TOUR_BALANCE = 0.01  # times the square of each tour's cost
+TOUR_GAIN = 1.5  # off the drone's own first leg, as for `coordinated`
+TOUR_SPREAD = 0.3
+TOUR_SPREAD_LIMIT = 50.0
 
 # --- Networks --------------------------------------------------------------------------------
 
@@ -94,6 +104,10 @@ GAT_LAYERS = 6
 GAT_HEADS = 8
 GCN_LAYERS = 2
 USE_TRAVEL_FEATURES = True
+USE_MAP_ENCODER = True
+LEARN_HEADING = True  # False holds the heading of the best gain
+USE_PRIOR = False  # follows the weights: those from learner.pretrain have one
+PRIOR_WIDTH = 64
 USE_PRIVILEGED_CRITIC = True
 HINTERLAND_REACH = 80.0  # how far from a frontier or a node the critic is told the truth
 HEADING_REFERENCE = "best_gain"  # what a heading output of 0.5 means; "world" means 180 degrees
@@ -120,6 +134,7 @@ TRAIN_DRONES = (2, 8)
 TRAIN_COMM_RANGE = None  # uniform in 1 / range, so that the high end may be float("inf")
 TRAIN_FOV = None
 TRAIN_SENSOR_RANGE = None
+TRAIN_VARIANTS = ()  # of (chance, {setting: value}); each is then applied with its own chance
 AUGMENT_MAPS = True  # with random flips and rotations
 
 # The curriculum adds the next tier when the policy does this well on the present one.
@@ -141,12 +156,22 @@ TEMPERATURE_LEARNING_RATE = 3e-3
 INITIAL_TEMPERATURE = 0.05
 VIEWPOINT_ENTROPY = 0.2  # the target, as a share of the most that the candidates allow
 HEADING_SPREAD = 12.0  # degrees; the target entropy is that of a Gaussian this wide
+PRIOR_DIVERGENCE = 0.005  # nats; with a prior, this target replaces both of those
 TARGET_RATE = 0.01  # how far the target critic moves towards the critic in an update
 MAX_GRADIENT_NORM = 5.0
 
 SAVE_GAP = 600.0  # seconds between saves of the weights and the resume state
 LOG_GAP = 2000  # decisions between points of the curves
 SWANLAB_MODE = "offline"  # or "disabled"; "online" uploads the curves and settings to SwanLab
+
+# --- Pretraining: PPO on the prior -----------------------------------------------------------
+
+PRETRAIN_EPISODES = 128  # in a round
+PRETRAIN_LEARNING_RATE = 2e-3
+PRETRAIN_HORIZON = 20.0  # seconds over which a decision is judged, before the forecast takes over
+PRETRAIN_TEMPERATURE = 0.3  # seconds that a nat of entropy is worth
+PRETRAIN_SPREAD = 20.0  # degrees by which headings stray
+PRETRAIN_VALIDATION_GAP = 1_000_000  # decisions
 
 # --- Pictures --------------------------------------------------------------------------------
 
@@ -173,6 +198,14 @@ PROFILES = {
         "BATCH_SIZE": 96,
         "LEARNING_RATE": 7e-4,
     },
+}
+PROFILES["pretrained"] = PROFILES["compact"] | {  # how the shipped weights were trained
+    "TRAIN_VARIANTS": (
+        (0.35, {"COMM_RANGE": "inf"}),
+        (0.15, {"REPLAN": "target_seen"}),
+        (0.3, {"SUCCESS_SCOPE": "every_drone"}),
+        (0.015, {"FOV": 79, "SENSOR_RANGE": 4.5, "YAW_MODE": "path"}),
+    ),
 }
 
 from importlib.util import find_spec  # noqa: E402

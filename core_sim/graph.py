@@ -27,7 +27,12 @@ class Graph:
     visited: slice
     lengths: Floats  # (n,) metres from the drone, along the grid
     teammate_lengths: Floats  # (teammates, n) metres from their goals, along the edges
+    linked: Bools  # (teammates,) within radio reach now
     rendezvous: Floats  # (n,)
+
+    def candidate_lengths(self) -> Floats:
+        """(k, n) metres from each candidate, along the edges."""
+        return shortest_paths(self.nodes, self.edges, self.candidates.start, self.candidates.stop)
 
 
 def build_graph(knowledge: Knowledge, settings: Settings) -> Graph | None:
@@ -52,5 +57,6 @@ def build_graph(knowledge: Knowledge, settings: Settings) -> Graph | None:
         visited=visited,
         lengths=paths.lengths(nodes),
         teammate_lengths=shortest_paths(nodes, edges, goals.start, goals.stop),
+        linked=reports["time"] >= knowledge.time,
         rendezvous=rendezvous_values(paths, nodes, reports, knowledge.time, settings),
     )

@@ -7,8 +7,11 @@ import numpy as np
 from core_sim.arrays import Floats
 from core_sim.environment import Action, Environment
 from core_sim.graph import Graph
+from core_sim.kernels.tours import plan_tours
 from core_sim.metrics import Metrics
 from core_sim.settings import Settings
+
+UNREACHABLE = 1e5  # metres
 
 
 def random(graph: Graph, settings: Settings, rng: np.random.Generator) -> Floats:
@@ -20,7 +23,7 @@ def nearest(graph: Graph, settings: Settings, rng: np.random.Generator) -> Float
 
 
 def utility(graph: Graph, settings: Settings, rng: np.random.Generator) -> Floats:
-    return graph.viewpoints.gains / graph.viewpoints.times
+    return graph.viewpoints.gains**settings.UTILITY_POWER / graph.viewpoints.times
 
 
 def coordinated(graph: Graph, settings: Settings, rng: np.random.Generator) -> Floats:
@@ -35,9 +38,27 @@ def coordinated(graph: Graph, settings: Settings, rng: np.random.Generator) -> F
     )
 
 
+def tour(graph: Graph, settings: Settings, rng: np.random.Generator) -> Floats:
+    """As FUEL and RACER: linked drones divide the viewpoints, and each starts on its own tour."""
+    views, theirs = graph.viewpoints, graph.teammate_lengths[:, graph.candidates]
+    spread = theirs.min(0, initial=settings.TOUR_SPREAD_LIMIT) - settings.TOUR_SPREAD_LIMIT
+    first_legs = (
+        views.times * settings.VELOCITY
+        - settings.TOUR_GAIN * np.log((1 + views.gains) / (1 + views.gains.max()))
+        - settings.TOUR_SPREAD * spread
+    )
+    starts = np.vstack([first_legs, theirs[graph.linked]]).clip(max=UNREACHABLE)
+    between = graph.candidate_lengths()[:, graph.candidates].clip(max=UNREACHABLE)
+    # Later legs count for less, since most will have changed before they are flown.
+    later_legs = settings.TOUR_FORESIGHT * between + settings.TOUR_STOP
+    scores = np.zeros(len(views))
+    scores[plan_tours(starts, later_legs, settings.TOUR_BALANCE)[0][0]] = 1
+    return scores
+
+
 Score = Callable[[Graph, Settings, np.random.Generator], Floats]
 HEURISTICS: dict[str, Score] = {
-    score.__name__: score for score in (random, nearest, utility, coordinated)
+    score.__name__: score for score in (random, nearest, utility, coordinated, tour)
 }
 
 

@@ -9,6 +9,7 @@ from core_sim.arrays import Bytes, Floats
 from core_sim.graph import Graph
 from core_sim.kernels.features import FAR, WORLD, node_features, travel_features
 from core_sim.kernels.image import belief_image
+from core_sim.kernels.outlook import outlook
 from core_sim.knowledge import Knowledge
 from core_sim.settings import Settings
 
@@ -23,6 +24,7 @@ class Observation:
     state: Floats  # (4,) the drone's position, and the cosine and sine of its heading
     image: Bytes  # (size, size) of 0 unknown, 1 free, 2 obstacle, 3 frontier
     image_frame: Floats  # (3,) its centre and side, in the units of the nodes' positions
+    outlook: Floats | None = None  # (k, 95) for the prior, with USE_PRIOR
 
 
 def observe(knowledge: Knowledge, graph: Graph, settings: Settings) -> Observation:
@@ -40,6 +42,7 @@ def observe(knowledge: Knowledge, graph: Graph, settings: Settings) -> Observati
         state=np.array([x / WORLD, y / WORLD, math.cos(heading), math.sin(heading)], np.float32),
         image=image,
         image_frame=relative_frame(frame, x, y),
+        outlook=outlook(knowledge, graph, settings) if settings.USE_PRIOR else None,
     )
 
 

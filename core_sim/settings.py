@@ -1,5 +1,6 @@
 """The types and limits of the settings. Their values and meanings are in `parameter.py`."""
 
+import ast
 import difflib
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, TypeVar
@@ -23,6 +24,14 @@ def _as_range(value: object) -> object:
     return values * 2 if isinstance(values, list | tuple) and len(values) == 1 else values
 
 
+def _as_literal(value: object) -> object:
+    try:
+        return ast.literal_eval(value) if isinstance(value, str) else value
+    except SyntaxError as error:
+        raise ValueError(error.msg) from None
+
+
+Written = BeforeValidator(_as_literal)
 Listed, Ranged = BeforeValidator(_as_sequence), BeforeValidator(_as_range)
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
@@ -115,11 +124,18 @@ class RewardSettings(Section):
 
 
 class HeuristicSettings(Section):
+    UTILITY_POWER: NonNegative
     COORDINATED_GAIN: float
     COORDINATED_SIZE: float
     COORDINATED_SPREAD: float
     COORDINATED_SPREAD_LIMIT: Positive
     COORDINATED_YIELD: float
+    TOUR_FORESIGHT: NonNegative
+    TOUR_STOP: NonNegative
+    TOUR_BALANCE: NonNegative
+    TOUR_GAIN: float
+    TOUR_SPREAD: float
+    TOUR_SPREAD_LIMIT: Positive
 
 
 class NetworkSettings(Section):
@@ -131,6 +147,10 @@ class NetworkSettings(Section):
     GAT_HEADS: Count
     GCN_LAYERS: Natural
     USE_TRAVEL_FEATURES: bool
+    USE_MAP_ENCODER: bool
+    LEARN_HEADING: bool
+    USE_PRIOR: bool
+    PRIOR_WIDTH: Count
     HEADING_REFERENCE: Literal["best_gain", "world"]
     MAP_SCALE_FACTOR: Annotated[float, Field(ge=1, le=10)]
     MAP_IMAGE_SIZES: Annotated[tuple[Side, ...], Field(min_length=1), Listed]
@@ -147,6 +167,12 @@ class NetworkSettings(Section):
             raise ValueError("EMBEDDING_DIM must be a multiple of GAT_HEADS")
         return self
 
+    @model_validator(mode="after")
+    def _the_prior_has_its_inputs(self) -> "NetworkSettings":
+        if self.USE_PRIOR and (self.HEADING_REFERENCE == "world" or not self.USE_TRAVEL_FEATURES):
+            raise ValueError("a prior needs USE_TRAVEL_FEATURES and HEADING_REFERENCE=best_gain")
+        return self
+
 
 class TrainingSettings(Section):
     USE_PRIVILEGED_CRITIC: bool
@@ -159,6 +185,7 @@ class TrainingSettings(Section):
     TRAIN_COMM_RANGE: Annotated[tuple[Positive, Reach] | None, Ranged]
     TRAIN_FOV: Annotated[tuple[Angle, Angle] | None, Ranged]
     TRAIN_SENSOR_RANGE: Annotated[tuple[Positive, Positive] | None, Ranged]
+    TRAIN_VARIANTS: Annotated[tuple[tuple[Share, dict[str, float | str]], ...], Written]
     AUGMENT_MAPS: bool
     CURRICULUM: bool
     PROMOTION_SUCCESS: Annotated[float, Field(ge=0, le=1)]
@@ -177,6 +204,7 @@ class TrainingSettings(Section):
     INITIAL_TEMPERATURE: Positive
     VIEWPOINT_ENTROPY: Share
     HEADING_SPREAD: Annotated[float, Field(gt=0, le=80)]
+    PRIOR_DIVERGENCE: Positive
     TARGET_RATE: Share
     MAX_GRADIENT_NORM: Positive
     SAVE_GAP: Positive
@@ -185,10 +213,19 @@ class TrainingSettings(Section):
 
     @model_validator(mode="after")
     def _ranges_run_upwards(self) -> "TrainingSettings":
-        for name, value in self:
-            if name.startswith("TRAIN_") and value and value[0] > value[1]:
+        for name in ("TRAIN_DRONES", "TRAIN_COMM_RANGE", "TRAIN_FOV", "TRAIN_SENSOR_RANGE"):
+            if (ends := getattr(self, name)) and ends[0] > ends[1]:
                 raise ValueError(f"{name} must be (low, high)")
         return self
+
+
+class PretrainingSettings(Section):
+    PRETRAIN_EPISODES: Annotated[int, Field(ge=1, le=100_000)]
+    PRETRAIN_LEARNING_RATE: Positive
+    PRETRAIN_HORIZON: Positive
+    PRETRAIN_TEMPERATURE: NonNegative
+    PRETRAIN_SPREAD: Annotated[float, Field(gt=0, le=80)]
+    PRETRAIN_VALIDATION_GAP: Count
 
 
 class PictureSettings(Section):
@@ -200,6 +237,7 @@ class PictureSettings(Section):
 
 class Settings(
     PictureSettings,
+    PretrainingSettings,
     TrainingSettings,
     NetworkSettings,
     HeuristicSettings,

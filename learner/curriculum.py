@@ -1,9 +1,10 @@
 """Which episodes to train on, and when to move on to harder maps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from tqdm import tqdm
 
 from core_sim.environment import Environment
 from core_sim.heuristics import nearest, play
@@ -12,8 +13,8 @@ from core_sim.maps.sources import some_of
 from core_sim.metrics import Metrics
 from core_sim.settings import Settings
 from learner.collector import Assignment
-from learner.networks.actor import Actor
-from learner.policy import play_together
+from learner.logs import Logs
+from learner.variety import check_variety, vary
 
 
 @dataclass
@@ -28,6 +29,15 @@ class Verdict:
         return float(np.mean([episode.success for episode in self.episodes]))
 
 
+def report(verdicts: Mapping[str, Verdict], decisions: int, logs: Logs) -> None:
+    for tier, verdict in verdicts.items():
+        logs.note({f"val_{tier}/time_over_nearest": verdict.time_ratio})
+        for metrics in verdict.episodes:
+            logs.note_episode("val", tier, metrics)
+    results = ", ".join(f"{t} {v.time_ratio:.3f} ({v.success:.0%})" for t, v in verdicts.items())
+    tqdm.write(f"{decisions:,} decisions; time over nearest's (success): {results}")
+
+
 class Curriculum:
     """`stage` indexes TIERS: that tier and all before it are trained on."""
 
@@ -40,8 +50,7 @@ class Curriculum:
         self.last = max(k for k in range(len(TIERS)) if self.train[k] or self.validation[k])
         self._enter(stage if settings.CURRICULUM else self.last)
         self._baselines: dict[int, float] = {}
-        for reach in settings.TRAIN_SENSOR_RANGE or ():
-            settings.replace(SENSOR_RANGE=reach)  # refuses a bad range before any work
+        check_variety(settings)
 
     def draw(self, rng: np.random.Generator, record: bool) -> Assignment:
         settings = self.settings
@@ -50,28 +59,16 @@ class Curriculum:
             weights[:-1] *= settings.EARLIER_TIER_WEIGHT
         tier = rng.choice(len(weights), p=weights / weights.sum())
         site = self.train[tier][rng.integers(len(self.train[tier]))]
-        if settings.AUGMENT_MAPS:
-            site = site.turned(int(rng.integers(8)))
-        world: dict[str, float] = {}
-        if settings.TRAIN_DRONES:
-            world["DRONES"] = int(rng.integers(*settings.TRAIN_DRONES, endpoint=True))
-        if settings.TRAIN_COMM_RANGE:
-            near, far = settings.TRAIN_COMM_RANGE
-            world["COMM_RANGE"] = 1 / (1 / near - rng.random() * (1 / near - 1 / far))
-        if settings.TRAIN_FOV:
-            world["FOV"] = rng.uniform(*settings.TRAIN_FOV)
-        if settings.TRAIN_SENSOR_RANGE:
-            world["SENSOR_RANGE"] = rng.uniform(*settings.TRAIN_SENSOR_RANGE)
-        seed = int(rng.integers(2**31))
-        return Assignment(site, TIERS[tier], settings.replace(**world), seed, record)
+        site, world, seed = vary(site, settings, rng)
+        return Assignment(site, TIERS[tier], world, seed, record)
 
-    def validate(self, actor: Actor, stop: Callable[[], bool]) -> dict[str, Verdict]:
-        """Play the tiers reached so far, with the same launches every time; {} if told to stop."""
+    def validate(self, player: Callable[[Sequence[Environment]], None]) -> dict[str, Verdict]:
+        """Play the tiers reached so far, with the same launches every time; {} if cut short."""
         verdicts = {}
         for tier, maps in enumerate(self.validation[: self.stage + 1]):
             if maps:
                 envs = [Environment(site, self.settings) for site in maps]
-                play_together(actor, envs, stop)
+                player(envs)
                 if not all(env.done for env in envs):
                     return {}
                 seconds = sum(env.world.time for env in envs)

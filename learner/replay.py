@@ -23,6 +23,7 @@ def rows_per_decision(settings: Settings) -> dict[str, int]:
         "edges": 4 * nodes,
         "true_edges": 5 * nodes,
         "views": 14,
+        "outlook": 14,
         "teammates": teammates,
         "teammate_nodes": teammates,
         "image": runs,

@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 import psutil
 import torch
-from safetensors.torch import save_file
 
 from core_sim.errors import InputError
-from core_sim.files import header, read_archive, replacing
+from core_sim.files import header, read_archive
 from core_sim.settings import Settings
 from learner.collector import example_transitions
 from learner.replay import Replay, TokenCache
 from learner.sac import SAC
 from learner.samples import Table
-from learner.weights import Stored, export, restored_sac, save_weights
+from learner.weights import Stored, export, restored_sac, save_state, save_weights
 
 KIND, VERSION = "state", 1
 STATE = "state.safetensors"
@@ -51,7 +50,7 @@ class Run:
         self.settings, self.device = self.sac.settings, self.sac.log_temperatures.device
         example, swin = example_transitions(self.settings), self.sac.actor.swin
         self.replay = Replay(example, self.settings)
-        self.cache = TokenCache(swin, self.settings) if swin.frozen else None
+        self.cache = TokenCache(swin, self.settings) if _caches_tokens(self.sac) else None
 
     def output(self, kind: str) -> Path:
         """This run's folder under `checkpoint` or `gifs`."""
@@ -77,13 +76,7 @@ class Run:
             "random": self.rng.bit_generator.state,
             "progress": asdict(self.progress),
         }
-        # The folder appears only with a whole state in it, so any run that can be seen resumes.
-        home = (
-            self.folder if self.folder.exists() else self.folder.with_name(f".{self.folder.name}")
-        )
-        with replacing(home / STATE) as scratch:
-            save_file(tensors, scratch, header(KIND, VERSION, content))
-        home.rename(self.folder)
+        save_state(self.folder / STATE, tensors, header(KIND, VERSION, content))
         self.save_weights("policy")
 
 
@@ -121,12 +114,16 @@ def _arrays(tensors: dict[str, torch.Tensor]) -> dict[str, Any]:
     return {name: tensor.numpy() for name, tensor in tensors.items()}
 
 
+def _caches_tokens(sac: SAC) -> bool:
+    return sac.actor.swin.frozen and sac.settings.USE_MAP_ENCODER
+
+
 def plan_memory(sac: SAC) -> str:
     """Say what the replay will take, or refuse one that cannot fit."""
     settings, swin, device = sac.settings, sac.actor.swin, sac.log_temperatures.device
     each = Replay.bytes_per_decision(example_transitions(settings), settings)
     replay = each * settings.REPLAY_SIZE
-    tokens = 2 * math.prod(TokenCache.shape(swin, settings)) if swin.frozen else 0
+    tokens = 2 * math.prod(TokenCache.shape(swin, settings)) if _caches_tokens(sac) else 0
     note = f"replay: up to {replay / GIGABYTE:.2f} GB, {each / 1000:.1f} KB a decision"
     if tokens:
         note += f", and {tokens / GIGABYTE:.2f} GB of Swin tokens on {device}"

@@ -86,10 +86,13 @@ class SAC(nn.Module):
                 self.actor_parameters, most, foreach=True
             ),
             "entropy/viewpoint": choice.entropy().mean(),
-            "entropy/heading": surplus[:, 1].mean() + self._heading_target(),
             "entropy/viewpoint_temperature": self.log_temperatures[0].exp(),
             "entropy/heading_temperature": self.log_temperatures[1].exp(),
         }
+        if choice.prior is None:
+            series["entropy/heading"] = surplus[:, 1].mean() + self._heading_target()
+        else:
+            series["entropy/from_prior"] = choice.divergences().sum(1).mean()
         values = torch.stack(list(series.values())).tolist()  # the update's one wait for a GPU
         if not all(map(math.isfinite, values)):
             raise FloatingPointError("a loss or a gradient is not finite")
@@ -105,18 +108,18 @@ class SAC(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """V = E[min Q] + temperatures · surplus; and the (batch, 2) entropies above their targets.
 
-        Measured from its target, entropy gives no reason to make more decisions, or fewer.
+        Measured from its target, entropy gives no reason to make more decisions, or fewer. With a
+        prior it is relative to that, so the actor strays only where Q makes it worth while.
         """
         headings, log_densities = choice.sample_headings()
         q = critic.q(appraisal, headings).amin(0)
-        most_entropy = appraisal.scene.candidate_mask.sum(1).log()
-        surplus = torch.stack(
-            [
-                choice.entropy() - self.settings.VIEWPOINT_ENTROPY * most_entropy,
-                -(choice.probabilities * log_densities).sum(1) - self._heading_target(),
-            ],
-            dim=1,
-        )
+        if choice.prior is None:
+            most_entropy = appraisal.scene.candidate_mask.sum(1).log()
+            viewpoint = choice.entropy() - self.settings.VIEWPOINT_ENTROPY * most_entropy
+            heading = -(choice.probabilities * log_densities).sum(1) - self._heading_target()
+            surplus = torch.stack([viewpoint, heading], 1)
+        else:
+            surplus = self.settings.PRIOR_DIVERGENCE - choice.divergences()
         bonus = surplus @ self.log_temperatures.detach().exp()
         return (choice.probabilities * q).sum(1) + bonus, surplus
 

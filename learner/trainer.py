@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -15,9 +16,9 @@ from core_sim.settings import PictureSettings
 from core_sim.trace import write_trace
 from learner.collector import Assignment, Episode
 from learner.crews import Crew
-from learner.curriculum import Curriculum
+from learner.curriculum import Curriculum, report
 from learner.logs import Logs
-from learner.policy import act
+from learner.policy import act, play_together
 from learner.run import Run
 from learner.samples import Table
 
@@ -80,21 +81,17 @@ class Trainer:
             progress.updates_owed -= 1
 
     def validate(self) -> None:
-        verdicts, progress = self.curriculum.validate(self.run.sac.actor, self.stop), self.progress
+        verdicts = self.curriculum.validate(
+            partial(play_together, self.run.sac.actor, stop=self.stop)
+        )
         if not verdicts:
             return
+        progress = self.progress
         progress.validated_at = progress.decisions
-        for tier, verdict in verdicts.items():
-            self.logs.note({f"val_{tier}/time_over_nearest": verdict.time_ratio})
-            for metrics in verdict.episodes:
-                self.logs.note_episode("val", tier, metrics)
+        report(verdicts, progress.decisions, self.logs)
         self.log()
         ratio = fmean(verdict.time_ratio for verdict in verdicts.values())
         self.standing = f", {ratio:.2f} of nearest's time"
-        results = ", ".join(
-            f"{t} {v.time_ratio:.3f} ({v.success:.0%})" for t, v in verdicts.items()
-        )
-        tqdm.write(f"{progress.decisions:,} decisions; time over nearest's (success): {results}")
         if (progress.stage, -ratio) > (progress.best_stage, -progress.best_time_ratio):
             progress.best_stage, progress.best_time_ratio = progress.stage, ratio
             self.run.save_weights("best")

@@ -22,6 +22,8 @@ KIND, VERSION = "weights", 1
 SWIN = "encoder.map.swin."
 # What may differ between a run and the weights that it starts from.
 ADAPTABLE = {"FINE_TUNE_SWIN", "MAP_SCALE_FACTOR", "MAP_IMAGE_SIZES"}
+# What a file without these settings was made with.
+UNSTATED = {"USE_MAP_ENCODER": True, "LEARN_HEADING": True, "USE_PRIOR": False, "PRIOR_WIDTH": 64}
 
 
 @dataclass
@@ -43,9 +45,16 @@ class Stored:
             cause = " ".join(str(error).split())[:200]
             raise InputError(f"{self.path}: its content does not fit together ({cause})") from None
 
+    def settings(self) -> dict[str, Any]:
+        with self.blame():
+            return UNSTATED | self.content["settings"]
+
+    def prior_settings(self) -> dict[str, Any]:
+        return {name: self.network_settings()[name] for name in ("USE_PRIOR", "PRIOR_WIDTH")}
+
     def network_settings(self) -> dict[str, Any]:
         with self.blame():
-            stored = {name: self.content["settings"][name] for name in NetworkSettings.model_fields}
+            stored = {name: self.settings()[name] for name in NetworkSettings.model_fields}
             return load_settings(**stored).only(NetworkSettings)
 
     def require_fit(self, settings: Settings, adaptable: set[str] | None = None) -> None:
@@ -91,6 +100,15 @@ def save_weights(sac: SAC, path: Path, notes: Mapping[str, Any]) -> None:
         del content["settings"][name]
     with replacing(path) as scratch:
         save_file(tensors, scratch, header(KIND, VERSION, content | {"notes": notes}))
+
+
+def save_state(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
+    """A run's folder appears only with a whole state in it, so any run that can be seen resumes."""
+    folder = path.parent
+    home = folder if folder.exists() else folder.with_name(f".{folder.name}")
+    with replacing(home / path.name) as scratch:
+        save_file(tensors, scratch, metadata)
+    home.rename(folder)
 
 
 def read_weights(path: Path) -> Stored:

@@ -27,11 +27,16 @@ cdef class Belief(Grid):
     cdef int version  # counts the refreshes that found changes
     cdef int* tile_versions  # when each tile last changed
     cdef Memo* memos  # at cell % MEMOS
+    cdef IntList tile_dates  # how many free cells were known before each tile last changed
 
     cdef Py_ssize_t learn(self, Grid source, const int64_t* cells, Py_ssize_t count) except -1 nogil
     cdef bint changed_near(self, int cell, int radius, int version) noexcept nogil
     cdef int refresh(self) except -1
     cpdef Belief copy(self)
+
+
+cdef inline unsigned int tile_of(unsigned int cell, unsigned int stride) noexcept nogil:
+    return cell // stride // TILE * (stride // TILE + 1) + cell % stride // TILE
 
 
 cdef inline Cluster* clusters_of(Belief belief) noexcept nogil:

@@ -28,6 +28,9 @@ cdef class Belief(Grid):
         self.cluster_radius = cluster_radius / cell_size
         self.marks = bytearray(self.size)
         self.changes, self.members, self.table = IntList(), IntList(), IntList()
+        self.tile_dates = IntList()
+        for _ in range(tile_count(self)):
+            push(self.tile_dates, 0)
         forget_memos(self)
         self.update(cells)
 
@@ -72,6 +75,7 @@ cdef class Belief(Grid):
         twin.cluster_radius, twin.cluster_count = self.cluster_radius, self.cluster_count
         twin.marks, twin.changes = self.marks.copy(), self.changes.copy()
         twin.members, twin.table = self.members.copy(), self.table.copy()
+        twin.tile_dates = self.tile_dates.copy()
         forget_memos(twin)
         return twin
 
@@ -89,11 +93,14 @@ cdef class Belief(Grid):
             news[found] = cells[i]
             found += own[cells[i]] != new[cells[i]]
         cdef Box known = self.known
+        cdef int64_t* dates = self.tile_dates.items
+        cdef int64_t date = self.free_cells
         for i in range(found):
             cell = news[i]
             freed += (new[cell] == FREE) - (own[cell] == FREE)
             own[cell] = new[cell]
             stretch(&known, cell, stride)
+            dates[tile_of(cell, stride)] = date
         self.known, self.changes.size = known, self.changes.size + found
         self.free_cells += freed
         return found
@@ -130,11 +137,14 @@ cdef class Belief(Grid):
         return 0
 
 
+cdef int tile_count(Belief belief) noexcept:
+    return (belief.stride // TILE + 1) * (belief.height // TILE + 1)
+
+
 cdef int forget_memos(Belief belief) except -1:
     free(belief.tile_versions)
     free(belief.memos)
-    cdef int tiles = (belief.stride // TILE + 1) * (belief.height // TILE + 1)
-    belief.tile_versions = <int*>calloc(tiles, sizeof(int))
+    belief.tile_versions = <int*>calloc(tile_count(belief), sizeof(int))
     belief.memos = <Memo*>calloc(MEMOS, sizeof(Memo))
     if belief.tile_versions == NULL or belief.memos == NULL:
         raise MemoryError
@@ -142,13 +152,10 @@ cdef int forget_memos(Belief belief) except -1:
 
 
 cdef void stamp_tiles(Belief belief) noexcept nogil:
-    cdef unsigned int cell, tile, stride = belief.stride, across = stride // TILE + 1
     cdef Py_ssize_t i
     belief.version += 1
     for i in range(belief.changes.size):
-        cell = belief.changes.items[i]
-        tile = cell // stride // TILE * across + cell % stride // TILE
-        belief.tile_versions[tile] = belief.version
+        belief.tile_versions[tile_of(belief.changes.items[i], belief.stride)] = belief.version
 
 
 cdef int grow(

@@ -11,3 +11,6 @@ cpdef enum:
 cdef inline float squashed(double metres) noexcept nogil:
     """A length on a scale that is fine near 0 and stays small on any map."""
     return logf(1 + min(metres, <double>FARTHEST) / <double>NEAR)
+
+
+cpdef double cells_in_view(settings, double degrees) except -1

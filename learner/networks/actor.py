@@ -1,4 +1,7 @@
-"""The policy: a pointer over the candidate viewpoints, and a heading for each."""
+"""The policy: a pointer over the candidate viewpoints, and a heading for each.
+
+With a prior, both are corrections to the prior's opinion, and start from nothing.
+"""
 
 import math
 from dataclasses import dataclass
@@ -12,6 +15,7 @@ from core_sim.observation import STATE_FEATURES
 from core_sim.settings import Settings
 from learner.networks.encoder import Encoder, Summary
 from learner.networks.layers import mlp, select
+from learner.networks.prior import Prior
 from learner.networks.swin import Swin
 from learner.scenes import Scene
 
@@ -29,10 +33,21 @@ class Choice:
     mean: Tensor
     log_std: Tensor
     reference: Tensor  # the heading, in degrees, that an output of 0.5 means
+    span: float  # the degrees from an output of 0 to one of 1
+    prior: Tensor | None  # the prior's log probabilities
 
     def entropy(self) -> Tensor:
         """(batch,) of the viewpoint."""
         return -(self.probabilities * self.log_probabilities).sum(1)
+
+    def divergences(self) -> Tensor:
+        """(batch, 2): the Kullback-Leibler divergences from the prior, of viewpoint and heading."""
+        assert self.prior is not None
+        first = FIRST_LOG_STD["best_gain"]
+        stretch, shift = self.log_std - first, self.mean / math.exp(first)
+        headings = ((2 * stretch).exp() + shift**2 - 1) / 2 - stretch
+        each = torch.stack([self.log_probabilities - self.prior, headings], 2)
+        return (self.probabilities[..., None] * each).sum(1)
 
     def likeliest_headings(self) -> Tensor:
         return self._degrees(self.mean)
@@ -45,7 +60,7 @@ class Choice:
         return self._degrees(raw), gaussian - F.logsigmoid(raw) - F.logsigmoid(-raw)
 
     def _degrees(self, raw: Tensor) -> Tensor:
-        return self.reference + 360 * (raw.sigmoid() - 0.5)
+        return self.reference + self.span * (raw.sigmoid() - 0.5)
 
 
 class Actor(nn.Module):
@@ -59,6 +74,9 @@ class Actor(nn.Module):
         with torch.no_grad():
             for parameter in self.heading[-1].parameters():
                 parameter.mul_(0.01)
+        if settings.USE_PRIOR:
+            self.prior = Prior(settings.PRIOR_WIDTH).requires_grad_(False)
+            self.gate = nn.Parameter(torch.zeros(width))
 
     @property
     def swin(self) -> Swin:
@@ -72,20 +90,27 @@ class Actor(nn.Module):
         nodes = self.encoder(scene)
         candidates = select(nodes, scene.candidates)
         summary = self.summary(nodes, scene).expand_as(candidates)
-        padding = ~scene.candidate_mask
-        logits = (summary * candidates).sum(2) / math.sqrt(nodes.shape[2])
+        settings, padding = self.settings, ~scene.candidate_mask
+        agreement = summary * candidates / math.sqrt(nodes.shape[2])
+        logits, reference, prior = agreement.sum(2), scene.best_headings, None
+        if settings.USE_PRIOR:
+            prior, turns = self.prior(scene.outlook)
+            logits = prior + agreement @ self.gate
+            reference = reference + settings.LEARN_HEADING * turns
+            prior = prior.masked_fill(padding, -torch.inf).log_softmax(1).masked_fill(padding, 0)
+        elif settings.LEARN_HEADING and settings.HEADING_REFERENCE == "world":
+            reference = torch.full_like(reference, 180)
         log_probabilities = logits.masked_fill(padding, -torch.inf).log_softmax(1)
 
-        reference = self.settings.HEADING_REFERENCE
         mean, spread = self.heading(torch.cat([summary, candidates], 2)).unbind(2)
-        low, high = LOG_STD_RANGE
-        offset = math.log((FIRST_LOG_STD[reference] - low) / (high - FIRST_LOG_STD[reference]))
+        (low, high), first = LOG_STD_RANGE, FIRST_LOG_STD[settings.HEADING_REFERENCE]
+        offset = math.log((first - low) / (high - first))
         return Choice(
             probabilities=log_probabilities.exp(),
             log_probabilities=log_probabilities.masked_fill(padding, 0),
             mean=mean,
             log_std=low + (high - low) * (spread + offset).sigmoid(),
-            reference=scene.best_headings
-            if reference == "best_gain"
-            else torch.full_like(mean, 180),
+            reference=reference,
+            span=360 * settings.LEARN_HEADING,
+            prior=prior,
         )

@@ -32,7 +32,7 @@ class Encoder(nn.Module):
     ) -> None:
         super().__init__()
         width, hidden, heads = settings.EMBEDDING_DIM, settings.MLP_HIDDEN_DIM, settings.GAT_HEADS
-        self.uses_travel = settings.USE_TRAVEL_FEATURES
+        self.uses_travel, self.uses_map = settings.USE_TRAVEL_FEATURES, settings.USE_MAP_ENCODER
         self.embed_nodes = mlp(
             node_features - TRAVEL_FEATURES * (not self.uses_travel), hidden, width
         )
@@ -49,7 +49,8 @@ class Encoder(nn.Module):
         """(batch, n, width), in single precision."""
         on_gpu, padded = scene.nodes.is_cuda, scene.nodes.shape[1]
         with mixed_precision(scene.nodes.device):
-            state, tokens = self.embed_state(scene.state), self.map.read(scene)
+            state = self.embed_state(scene.state)
+            tokens = self.map.read(scene) if self.uses_map else None
             groups = [(torch.arange(len(state), device=state.device), padded)]
             if not on_gpu and len(state) >= 4 * GROUPS:
                 groups = _by_size(scene.node_mask)
@@ -57,7 +58,9 @@ class Encoder(nn.Module):
             for rows, n in groups:
                 features, edges = scene.nodes[rows, :n], scene.edges[rows, :n, :n]
                 nodes = self._read_graph(features, edges, scene.current[rows], state[rows])
-                nodes = self.map(nodes, features[..., :2], Tokens(*(part[rows] for part in tokens)))
+                if tokens is not None:
+                    own_tokens = Tokens(*(part[rows] for part in tokens))
+                    nodes = self.map(nodes, features[..., :2], own_tokens)
                 parts.append(F.pad(self.norm(nodes).float(), (0, 0, 0, padded - n)))
         return torch.cat(parts).index_select(0, torch.cat([rows for rows, _ in groups]).argsort())
 

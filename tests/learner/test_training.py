@@ -1,6 +1,7 @@
 import json
 import signal
 import subprocess
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from core_sim.maps.map import TIERS
 from core_sim.settings import load_settings
 from learner.curriculum import Curriculum, Verdict
 from learner.networks.swin import new_swin
+from learner.policy import play_together
 from learner.run import read_state, resume
 from learner.scenes import actor_scene
 from learner.train import main
@@ -219,7 +221,7 @@ def test_the_curriculum_promotes_on_results_and_keeps_earlier_tiers(settings):
     ranges = {"TRAIN_COMM_RANGE": (10, np.inf), "TRAIN_FOV": (60, 90), "TRAIN_SENSOR_RANGE": (5, 8)}
     maps, rng = [generate("rooms", tier, 0, 0.4) for tier in TIERS], np.random.default_rng(0)
     curriculum = Curriculum(maps, maps, settings.replace(**ranges))
-    (verdict,) = curriculum.validate(new_sac(settings, CPU).actor, lambda: False).values()
+    (verdict,) = curriculum.validate(partial(play_together, new_sac(settings, CPU).actor)).values()
 
     def drawn():
         return [curriculum.draw(rng, False) for _ in range(200)]

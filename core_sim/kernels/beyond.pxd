@@ -1,0 +1,10 @@
+from .grid cimport Grid, Point
+
+cdef struct Beyond:  # the unknown space behind a frontier; all but the direction run from 0 to 1
+    float near, far  # how far rays get through it, up to NEAR and up to RAY_METRES
+    float open, joined  # the rays that meet nothing; those that come out at another frontier
+    float room  # the unknown share of a square ahead, whatever the walls
+    Point way  # unit vector, towards the most of it
+
+
+cdef Beyond look_beyond(Grid grid, Point at) noexcept nogil

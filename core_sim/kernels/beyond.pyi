@@ -1,0 +1,7 @@
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .grid import Grid
+
+def beyond(grid: Grid, position: ArrayLike) -> dict[str, Any]: ...

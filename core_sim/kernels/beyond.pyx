@@ -1,0 +1,64 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""How much room a belief leaves behind a frontier: a pocket, a short cut, or open country."""
+
+from libc.math cimport M_PI, cos, hypot, sin
+
+from .features cimport NEAR
+from .grid cimport FREE, UNKNOWN
+from .places cimport places_on
+
+cdef enum:
+    RAYS = 32
+    RAY_METRES = 30
+    LEAD_METRES = 4  # of known free space that a ray may cross before the unknown begins
+    SAMPLES = 7  # a side of the square
+
+cdef Point[RAYS] WAYS
+cdef int ray
+for ray in range(RAYS):
+    WAYS[ray] = Point(cos(2 * M_PI * (ray + 0.5) / RAYS), sin(2 * M_PI * (ray + 0.5) / RAYS))
+
+
+def beyond(Grid grid not None, position):
+    return look_beyond(grid, places_on(grid, [position]).items[0].at)
+
+
+cdef Beyond look_beyond(Grid grid, Point at) noexcept nogil:
+    cdef Beyond seen = Beyond(0, 0, 0, 0, 0, Point(0, 0))
+    cdef double lead = LEAD_METRES / grid.cell_size, reach = RAY_METRES / grid.cell_size
+    cdef double begin, step, metres
+    cdef int k, row, column, value
+    cdef Point way
+    for k in range(RAYS):
+        way, step = WAYS[k], 1
+        while (value := value_at(grid, at, way, step)) == FREE and step < lead:
+            step += 1
+        if value != UNKNOWN:
+            continue
+        begin = step
+        while step < begin + reach and (value := value_at(grid, at, way, step)) == UNKNOWN:
+            step += 2
+        metres = min((step - begin) * grid.cell_size, <double>RAY_METRES)
+        seen.near += min(metres / <double>NEAR, 1) / RAYS
+        seen.far += metres / RAY_METRES / RAYS
+        seen.open += <float>(value == UNKNOWN) / RAYS
+        seen.joined += <float>(value == FREE) / RAYS
+        seen.way.x += way.x * metres
+        seen.way.y += way.y * metres
+    metres = hypot(seen.way.x, seen.way.y) + 1e-9
+    seen.way = Point(seen.way.x / metres, seen.way.y / metres)
+
+    at = Point(at.x + seen.way.x * reach / 2, at.y + seen.way.y * reach / 2)
+    for row in range(-(SAMPLES // 2), SAMPLES // 2 + 1):
+        for column in range(-(SAMPLES // 2), SAMPLES // 2 + 1):
+            value = value_at(grid, at, Point(column, row), reach / (SAMPLES - 1))
+            seen.room += <float>(value == UNKNOWN) / (SAMPLES * SAMPLES)
+    return seen
+
+
+cdef inline int value_at(Grid grid, Point at, Point way, double steps) noexcept nogil:
+    """Beyond the grid it is unknown, or a drone could tell the map's size from afar."""
+    cdef int column = <int>(at.x + way.x * steps + 0.5), row = <int>(at.y + way.y * steps + 0.5)
+    if 1 <= column <= grid.width and 1 <= row <= grid.height:
+        return grid.cells[row * grid.stride + column]
+    return UNKNOWN

@@ -1,0 +1,434 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""Each candidate as the prior sees it: one row that sums up the flight, the map and the team.
+
+A mirrored world gives the same even features, which come first, and negated odd ones.
+"""
+
+from libc.math cimport INFINITY, M_PI, atan2, copysign, cos, fabs, hypot, logf, sin, sqrt
+from libc.stdint cimport int64_t
+
+from .belief cimport Belief, tile_of
+from .beyond cimport Beyond, look_beyond
+from .buffers cimport ANY, DOUBLE, FLOAT, LONG, checked, data, records, zeros
+from .features cimport FAR, FARTHEST, NEAR, WORLD, cells_in_view, squashed
+from .gossip cimport Report, surplus
+from .grid cimport Point
+from .places cimport Place, Places, places_on
+from .sensor cimport SECTORS, Sensor
+
+from .gossip import REPORT
+from .sensor import sensor_for
+
+cpdef enum:
+    EVEN_FEATURES = 84
+    ODD_FEATURES = 11
+
+cdef struct Candidate:
+    Beyond beyond
+    Point stop, setting_out, arriving  # the last two are the unit vectors of the route's ends
+    Point gaze  # unit vector of the best heading
+    double time, length, turn, gain, size, rendezvous
+    double own  # metres from the drone, along the edges
+    double rival  # the least that a teammate who knows of it has to fly
+    double mine  # 0 to 1: how much nearer the drone is than that teammate
+    double worth  # grows with the room behind it
+    int64_t date  # the free cells known when its surroundings last changed
+
+
+def outlook(knowledge, graph, settings):
+    """(k, EVEN_FEATURES + ODD_FEATURES), from the drone's own knowledge."""
+    cdef Outlook scene = Outlook(knowledge, graph, settings)
+    result = zeros(FLOAT, scene.count, EVEN_FEATURES + ODD_FEATURES)
+    cdef float[16] situation
+    cdef Py_ssize_t i, k
+    scene.cursor = situation
+    scene.describe_situation(settings)
+    scene.cursor = <float*>data(result)
+    for i in range(scene.count):
+        scene.describe_flight(i)
+        scene.describe_place(i)
+        scene.describe_linked(i)
+        scene.describe_unlinked(i)
+        scene.describe_others(i)
+        for k in range(16):
+            scene.put(situation[k])
+        scene.describe_sides(i)
+    return result
+
+
+cdef class Outlook:
+    cdef Belief belief
+    cdef Places nodes  # the drone, the candidates, the teammates, their goals, ...
+    cdef Py_ssize_t count, others, size
+    cdef double now, speed, radio, most_gain, quickest
+    cdef Candidate* candidates
+    cdef const Report* reports
+    cdef const double* between  # (count, size) metres from each candidate
+    cdef const double* theirs  # (others, size) metres from each teammate's goal
+    cdef const double* gains  # (count, SECTORS) by heading, at each stop
+    cdef float[SECTORS] around  # unknown cells by sector, where the drone is
+    cdef float* cursor
+    cdef tuple kept  # the arrays behind the pointers
+
+    def __cinit__(self, knowledge, graph, settings):
+        views, self.belief = graph.viewpoints, <Belief?>knowledge.belief
+        self.belief.refresh()
+        self.nodes, reports = places_on(self.belief, graph.nodes), knowledge.teammates
+        self.count, self.others, self.size = len(views), len(reports), self.nodes.size
+        if self.size <= self.count + 2 * self.others:
+            raise ValueError("the graph lacks nodes for its viewpoints or teammates")
+        self.kept = (
+            bytearray(self.count * sizeof(Candidate)),
+            records(reports, REPORT),
+            checked(graph.candidate_lengths(), DOUBLE, self.count, self.size),
+            checked(graph.teammate_lengths, DOUBLE, self.others, self.size),
+            checked(views.gains_by_heading, DOUBLE, self.count, SECTORS),
+        )
+        self.candidates = <Candidate*><char*>self.kept[0]
+        self.reports, self.between = <Report*>data(self.kept[1]), <double*>data(self.kept[2])
+        self.theirs, self.gains = <double*>data(self.kept[3]), <double*>data(self.kept[4])
+        self.now, self.speed = knowledge.time, settings.VELOCITY
+        self.radio = min(<double>settings.COMM_RANGE, <double>FARTHEST)
+        self.most_gain = cells_in_view(settings, settings.FOV)
+        cdef Sensor sensor = sensor_for(self.belief, settings.SENSOR_RANGE)
+        cdef bytearray view = bytearray(sensor.spots)
+        sensor.count_all_round(self.belief, self.nodes.items[0].cell, view, self.around)
+        self.read_viewpoints(views, checked(graph.rendezvous, DOUBLE, self.size))
+
+    cdef int read_viewpoints(self, views, rendezvous) except -1:
+        times, lengths, turns, gains, headings = [
+            checked(column, DOUBLE, self.count)
+            for column in (views.times, views.lengths, views.turns, views.gains, views.headings)
+        ]
+        sizes, routes = checked(views.sizes, LONG, self.count), views.routes
+        cdef Py_ssize_t i, m, last
+        cdef Candidate* c
+        cdef const Point* corners
+        cdef double heading
+        self.quickest = INFINITY
+        for i in range(self.count):
+            c, route = self.candidates + i, checked(routes[i], DOUBLE, ANY, 2)
+            corners, last = <Point*>data(route), len(route) - 1
+            if last < 0:
+                raise ValueError("a route has no corners")
+            c.stop, c.setting_out = corners[last], towards(corners[0], corners[min(1, last)])
+            c.arriving = towards(corners[max(last - 1, 0)], corners[last])
+            heading = (<double*>data(headings))[i] * M_PI / 180
+            c.gaze = Point(cos(heading), sin(heading))
+            c.time, c.length = (<double*>data(times))[i], (<double*>data(lengths))[i]
+            c.turn, c.gain = (<double*>data(turns))[i], (<double*>data(gains))[i]
+            c.size, c.rendezvous = (<int64_t*>data(sizes))[i], (<double*>data(rendezvous))[i + 1]
+            c.beyond = look_beyond(self.belief, self.nodes.items[i + 1].at)
+            c.worth, c.own, c.rival = 0.1 + 3 * c.beyond.far, self.length(i, 0), FARTHEST
+            c.date = self.belief.tile_dates.items[
+                tile_of(self.nodes.items[i + 1].cell, self.belief.stride)
+            ]
+            for m in range(self.others):
+                if self.knows(m, i):
+                    c.rival = min(c.rival, self.arrival(m, i))
+            c.mine = 0.5 + 0.5 * bounded((c.rival - c.own) / <double>NEAR)
+            self.quickest = min(self.quickest, c.time)
+        return 0
+
+    cdef int describe_situation(self, settings) except -1:
+        """What all the candidates share."""
+        cdef double linked = 0, ages = 0, most_surplus = 0, worth = 0, mine = 0
+        cdef Py_ssize_t k
+        for k in range(self.others):
+            linked += self.linked(k)
+            ages += squashed(self.now - self.reports[k].time)
+            most_surplus = max(most_surplus, surplus(self.belief, self.reports + k, self.now))
+        for k in range(self.count):
+            worth += self.candidates[k].worth
+            mine += self.candidates[k].mine
+        self.put(logf(1 + self.others))
+        self.put(logf(1 + linked))
+        self.put(ages / max(self.others, 1))
+        self.put(logf(1 + most_surplus / <double>WORLD))
+        self.put(logf(self.count))
+        self.put(logf(1 + mine))
+        self.put(logf(1 + worth / (1 + linked)))
+        self.put(squashed(self.quickest))
+        self.put(logf(1 + self.belief.free_cells * self.belief.cell_size ** 2 / 1000))
+        self.put(squashed(self.now) / 2)
+        self.put(nearness(self.radio, FAR))
+        self.put(settings.SUCCESS_SCOPE == "every_drone")
+        self.put(settings.REPLAN == "target_seen")
+        self.put(settings.YAW_MODE == "path")
+        self.put(squashed(settings.SENSOR_RANGE))
+        self.put(settings.FOV / 120)
+        return 0
+
+    cdef void describe_flight(self, Py_ssize_t i) noexcept:
+        """What it costs to get there, and what is in view then."""
+        cdef Candidate* c = self.candidates + i
+        cdef double all_round = 0
+        cdef int k
+        for k in range(SECTORS):
+            all_round += self.gains[i * SECTORS + k]
+        self.put(squashed(c.time))
+        self.put(squashed(c.time - self.quickest))
+        self.put(min(c.time - self.quickest, <double>WORLD) / <double>FAR)
+        self.put(min(c.time - c.length / self.speed, 6) / 3)
+        self.put(squashed(c.own - min(c.length, c.own)))
+        self.put(fabs(c.turn) / 180)
+        self.put(dot(c.gaze, c.setting_out))
+        self.put(dot(c.gaze, c.arriving))
+        self.put(c.gain / self.most_gain)
+        self.put(logf(0.01 + c.gain / self.most_gain) / 2)
+        self.put(logf(1 + c.size) / 3)
+        self.put(all_round / SECTORS / self.most_gain * 3)
+        self.put(self.unknown_here(c.gaze, False))
+
+    cdef void describe_place(self, Py_ssize_t i) noexcept:
+        """What may lie behind the frontier, and where it is in the known map."""
+        cdef Candidate* c = self.candidates + i
+        cdef Place node = self.nodes.items[i + 1]
+        cdef Point way = c.beyond.way
+        cdef double scale = self.belief.cell_size, home = hypot(node.x, node.y)
+        cdef double left = node.at.x - self.belief.known.left, up = node.at.y - self.belief.known.top
+        cdef double right = self.belief.known.right - node.at.x
+        cdef double down = self.belief.known.bottom - node.at.y
+        cdef double ahead = way.x ** 2 * (right if way.x > 0 else left)
+        ahead += way.y ** 2 * (down if way.y > 0 else up)
+        cdef double across = way.x ** 2 * (left + right) + way.y ** 2 * (up + down)
+        self.put(2 * c.beyond.near)
+        self.put(3 * c.beyond.far)
+        self.put(logf(c.worth))
+        self.put(3 * c.beyond.open)
+        self.put(4 * c.beyond.joined)
+        self.put(c.beyond.room)
+        self.put(dot(way, c.gaze))
+        self.put(squashed(ahead * scale))
+        self.put(min((across - ahead) * scale / <double>WORLD, 2))
+        self.put(squashed(min(left, right, up, down) * scale))
+        self.put(min(hypot(left - right, up - down) * scale / <double>WORLD, 2))
+        self.put(squashed(home))
+        self.put((way.x * node.x + way.y * node.y) / (home + 1))
+        self.put(squashed(max(self.belief.free_cells - c.date, 0) * scale ** 2 / <double>NEAR))
+
+    cdef void describe_linked(self, Py_ssize_t i) noexcept:
+        """Who else could go there, and whether the flight leads towards them or away."""
+        cdef Candidate* c = self.candidates + i
+        cdef double first = FARTHEST, second = FARTHEST, apart = FARTHEST, arrival, gap, metres
+        cdef double closer = 0, claimed = 0, near = 0, around = 0, passing = 0, reached = 0
+        cdef double approach = 0, linked = 0
+        cdef Py_ssize_t m
+        for m in range(self.others):
+            if not self.linked(m):
+                continue
+            arrival, metres = self.arrival(m, i), self.from_goal(m, i + 1)
+            first, second = min(first, arrival), min(second, max(first, arrival))
+            gap = hypot(c.stop.x - self.reports[m].goal[0], c.stop.y - self.reports[m].goal[1])
+            apart = min(apart, gap)
+            linked += 1
+            closer += 0.5 + 0.5 * bounded((c.own - arrival) / 3)
+            claimed += nearness(metres, 3)
+            near += nearness(metres, NEAR)
+            around += nearness(metres, FAR)
+            passing += nearness(self.length(i, 1 + self.count + m), NEAR)
+            reached += gap < self.radio
+            approach += bounded((self.from_goal(m, 0) - metres) / (c.own + 1) * 2)
+        self.put(squashed(first))
+        self.put(squashed(second))
+        self.put(bounded((first - c.own) / <double>NEAR))
+        self.put(bounded((first - c.own) / <double>FAR))
+        self.put(logf(1 + closer))
+        self.put(logf(1 + claimed))
+        self.put(logf(1 + near))
+        self.put(logf(1 + around))
+        self.put(logf(1 + passing))
+        self.put(nearness(apart, NEAR))
+        self.put(reached / max(linked, 1))
+        self.put(approach / max(linked, 1))
+
+    cdef void describe_unlinked(self, Py_ssize_t i) noexcept:
+        """Whether a teammate out of reach may have been there since, or be met there."""
+        cdef Candidate* c = self.candidates + i
+        cdef double first = FARTHEST, nearest = FARTHEST, slack = -FARTHEST, roamed, gap, arrival
+        cdef double knowing = 0, crowd = 0, meeting = 0, approach = 0, unlinked = 0
+        cdef Py_ssize_t m
+        for m in range(self.others):
+            if self.linked(m):
+                continue
+            arrival, roamed = self.arrival(m, i), (self.now - self.reports[m].time) * self.speed
+            gap = hypot(c.stop.x - self.reports[m].goal[0], c.stop.y - self.reports[m].goal[1])
+            nearest = min(nearest, self.from_goal(m, i + 1))
+            unlinked += 1
+            meeting += nearness(gap, self.radio + 1)
+            approach += bounded((self.from_goal(m, 0) - self.from_goal(m, i + 1)) / (c.own + 1) * 2)
+            if self.knows(m, i):
+                first, slack = min(first, arrival), max(slack, roamed + c.own - arrival)
+                knowing += 1
+                crowd += nearness(arrival, NEAR + roamed / 3)
+        self.put(squashed(first))
+        self.put(squashed(nearest))
+        self.put(nearness(nearest, NEAR))
+        self.put(bounded(slack / <double>FAR))
+        self.put(knowing / max(unlinked, 1))
+        self.put(logf(1 + crowd))
+        self.put(logf(1 + meeting))
+        self.put(approach / max(unlinked, 1))
+        self.put(c.rendezvous)
+        self.put(c.mine)
+
+    cdef void describe_others(self, Py_ssize_t i) noexcept:
+        """Which candidates the flight brings nearer, and which it leaves to come back for."""
+        cdef Candidate* c = self.candidates + i
+        cdef Candidate* other
+        cdef double nearest = FARTHEST, nearest_mine = FARTHEST, metres, closing, lost, pocket
+        cdef double quicker = 0, near = 0, rich = 0, rich_mine = 0, worth = 0, worth_mine = 0
+        cdef double to_all = 0, to_worth = 0, to_mine = 0, mean = 0
+        cdef double left = 0, left_pockets = 0, lost_sum = 0, lost_worth = 0, lost_most = 0
+        cdef double onward = 0, lead = 0
+        cdef Py_ssize_t j
+        for j in range(self.count):
+            if j == i:
+                continue
+            other, metres = self.candidates + j, self.length(i, j + 1)
+            closing = bounded((other.own - metres) / (c.own + 1) * 2)
+            lost = min(metres, other.rival) - min(other.own, other.rival)
+            pocket = nearness(other.beyond.far, 0.1)
+            nearest = min(nearest, metres)
+            nearest_mine = min(nearest_mine, metres + FAR * (1 - other.mine))
+            quicker += other.time < c.time
+            near += nearness(metres, NEAR)
+            rich += other.worth * nearness(metres, 2 * NEAR)
+            rich_mine += other.worth * other.mine * nearness(metres, FAR)
+            worth += other.worth
+            worth_mine += other.worth * other.mine
+            mean += metres
+            to_all += closing
+            to_worth += other.worth * closing
+            to_mine += other.worth * other.mine * closing
+            left += other.mine * max(-closing, 0) * nearness(other.own, 2 * NEAR)
+            left_pockets += other.mine * max(-closing, 0) * nearness(other.own, 2 * NEAR) * pocket
+            lost_sum += bounded(lost / <double>NEAR)
+            lost_worth += bounded(lost / <double>FAR) * other.worth
+            lost_most = max(lost_most, lost)
+            onward += other.mine * max(closing, 0)
+            lead += other.worth * bounded((other.rival - metres) / <double>FAR)
+        cdef double others = max(self.count - 1, 1)
+        self.put(squashed(nearest))
+        self.put(squashed(nearest_mine))
+        self.put(logf(1 + quicker))
+        self.put(logf(1 + near))
+        self.put(logf(1 + rich))
+        self.put(logf(1 + rich_mine))
+        self.put(c.worth / (c.worth + worth))
+        self.put(squashed(mean / others))
+        self.put(to_all / others)
+        self.put(to_worth / (worth + 0.1))
+        self.put(to_mine / (worth_mine + 0.1))
+        self.put(logf(1 + left))
+        self.put(logf(1 + left_pockets))
+        self.put(signed_log(lost_sum))
+        self.put(signed_log(lost_worth))
+        self.put(squashed(lost_most))
+        self.put(logf(1 + onward))
+        self.put(lead / (worth + 0.1))
+        self.put(squashed(c.own))
+
+    cdef void describe_sides(self, Py_ssize_t i) noexcept:
+        """The odd features: what lies to one side of the best heading, less the other."""
+        cdef Candidate* c = self.candidates + i
+        cdef Point node = position(self.nodes.items[i + 1]), here = position(self.nodes.items[0])
+        cdef Point midway = Point((here.x + c.stop.x) / 2, (here.y + c.stop.y) / 2), to
+        cdef double beside = 0, along = 0
+        cdef int step, best = heading_index(c.gaze)
+        cdef const double* gains = self.gains + i * SECTORS
+        cdef Py_ssize_t j
+        for j in range(self.count):
+            if j != i:
+                to = position(self.nodes.items[j + 1])
+                beside += cross(c.gaze, towards(c.stop, to)) * nearness(self.length(i, j + 1), NEAR)
+                along += cross(c.gaze, towards(midway, to)) * nearness(
+                    hypot(to.x - midway.x, to.y - midway.y), NEAR
+                )
+        for step in (2, 5, 9):
+            self.put(
+                (gains[(best + step) % SECTORS] - gains[(best - step + SECTORS) % SECTORS])
+                / (c.gain + 0.05 * self.most_gain)
+            )
+        self.put(sin(c.turn * M_PI / 180))
+        self.put(cross(c.gaze, c.setting_out))
+        self.put(cross(c.gaze, c.arriving))
+        self.put(cross(c.gaze, towards(c.stop, node)))
+        self.put(cross(c.gaze, c.beyond.way))
+        self.put(bounded(beside))
+        self.put(bounded(along))
+        self.put(self.unknown_here(c.gaze, True))
+
+    cdef double unknown_here(self, Point gaze, bint sideways) noexcept:
+        """The unknown cells in range of the drone, weighed by how far ahead or aside they are."""
+        cdef double total = 0
+        cdef int k
+        for k in range(SECTORS):
+            total += self.around[k] * (cross(gaze, WAYS[k]) if sideways else dot(gaze, WAYS[k]))
+        return bounded(4 * total / self.most_gain)
+
+    cdef inline void put(self, float value) noexcept:
+        self.cursor[0] = value
+        self.cursor += 1
+
+    cdef inline double length(self, Py_ssize_t candidate, Py_ssize_t node) noexcept:
+        return min(self.between[candidate * self.size + node], <double>FARTHEST)
+
+    cdef inline double from_goal(self, Py_ssize_t teammate, Py_ssize_t node) noexcept:
+        return min(self.theirs[teammate * self.size + node], <double>FARTHEST)
+
+    cdef inline double arrival(self, Py_ssize_t teammate, Py_ssize_t candidate) noexcept:
+        """Metres that a teammate had to fly, when last heard, by way of its goal."""
+        cdef const Report* r = self.reports + teammate
+        cdef double dx = r.goal[0] - r.position[0], dy = r.goal[1] - r.position[1]
+        return sqrt(dx * dx + dy * dy) + self.from_goal(teammate, candidate + 1)
+
+    cdef inline bint linked(self, Py_ssize_t teammate) noexcept:
+        return self.reports[teammate].time >= self.now
+
+    cdef inline bint knows(self, Py_ssize_t teammate, Py_ssize_t candidate) noexcept:
+        """A guess: maps are equal after a meeting, so it has what was known here before that."""
+        cdef int64_t date = self.candidates[candidate].date
+        return self.linked(teammate) or self.reports[teammate].free_cells > date
+
+
+cdef Point[SECTORS] WAYS  # through the middle of each sector
+cdef int sector
+for sector in range(SECTORS):
+    WAYS[sector] = Point(
+        cos(2 * M_PI * (sector + 0.5) / SECTORS), sin(2 * M_PI * (sector + 0.5) / SECTORS)
+    )
+
+
+cdef inline int heading_index(Point gaze) noexcept:
+    return <int>(atan2(gaze.y, gaze.x) * SECTORS / (2 * M_PI) + SECTORS + 0.5) % SECTORS
+
+
+cdef inline Point position(Place place) noexcept:
+    return Point(place.x, place.y)
+
+
+cdef inline Point towards(Point a, Point b) noexcept:
+    cdef double length = sqrt((b.x - a.x) ** 2 + (b.y - a.y) ** 2) + 1e-6
+    return Point((b.x - a.x) / length, (b.y - a.y) / length)
+
+
+cdef inline double dot(Point a, Point b) noexcept:
+    return a.x * b.x + a.y * b.y
+
+
+cdef inline double cross(Point a, Point b) noexcept:
+    return a.x * b.y - a.y * b.x
+
+
+cdef inline double nearness(double metres, double scale) noexcept:
+    """1 at no distance, and a half at `scale`."""
+    return scale * scale / (scale * scale + metres * metres)
+
+
+cdef inline double bounded(double value) noexcept:
+    return value / (1 + fabs(value))
+
+
+cdef inline double signed_log(double value) noexcept:
+    return copysign(logf(1 + fabs(value)), value)

@@ -1,0 +1,3 @@
+from numpy.typing import ArrayLike
+
+def plan_tours(starts: ArrayLike, between: ArrayLike, balance: float) -> list[list[int]]: ...

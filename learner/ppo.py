@@ -1,0 +1,157 @@
+"""PPO for the prior. Its one aim is the episode's completion time, and its unit the second."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from core_sim.arrays import Floats
+from core_sim.settings import Settings
+from learner.networks.prior import Prior
+from learner.practice import STANDING_FEATURES, STANDING_GAP, Practice
+
+CLIP = 0.2
+PARTS = 4  # gradient steps for each round of episodes
+IMITATION_STEPS = 300
+FORECAST_WIDTH, FORECAST_BATCH, FORECAST_RATE = 96, 256, 5e-4
+TYPICAL_SECONDS = 200.0  # of an episode
+SETTLING = 100  # rounds, after which the learning rate falls with their square root
+RECENCY = 4  # the average weighs a round by its number to this power
+
+
+@dataclass
+class Decisions:
+    outlooks: Tensor  # the decisions' rows, end to end
+    counts: Tensor
+    choices: Tensor
+    turns: Tensor
+
+    @classmethod
+    def of(cls, episodes: Sequence[Practice]) -> "Decisions":
+        columns = ([getattr(e, field.name) for e in episodes] for field in fields(cls))
+        return cls(*(torch.from_numpy(np.concatenate(column)) for column in columns))
+
+    def under(self, prior: Prior, spread: float) -> tuple[Tensor, Tensor]:
+        """Per decision: the log probability of its action, less a constant; and the entropy."""
+        logits, turns = prior(self.outlooks)
+        owner, blank = torch.repeat_interleave(self.counts), torch.zeros(len(self.counts))
+        logits = logits - torch.segment_reduce(logits.detach(), "max", lengths=self.counts)[owner]
+        logs = logits - blank.index_add(0, owner, logits.exp()).log()[owner]
+        taken = self.counts.cumsum(0) - self.counts + self.choices
+        strayed = ((self.turns - turns[taken]) / spread) ** 2 / 2
+        return logs[taken] - strayed, -blank.index_add(0, owner, logs.exp() * logs)
+
+
+class Forecast(nn.Module):
+    """The seconds that an episode has left, from its standing."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        width = FORECAST_WIDTH
+        self.direct = nn.Linear(2 * STANDING_FEATURES, 1)
+        self.deep = nn.Sequential(
+            nn.Linear(2 * STANDING_FEATURES, width), nn.SiLU(),
+            nn.Linear(width, width), nn.SiLU(),
+            nn.Linear(width, 1),
+        )  # fmt: skip
+
+    def forward(self, standings: Tensor) -> Tensor:
+        inputs = torch.cat([standings.log1p() / 2 - 1, (standings / 50).log1p()], 1)
+        return 50 * (self.direct(inputs) + self.deep(inputs)).squeeze(1).exp()
+
+
+class PPO(nn.Module):
+    """`prior` explores and learns; `average`, the mean of its recent weights, is the result."""
+
+    rounds: Tensor
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.prior, self.forecast = Prior(settings.PRIOR_WIDTH), Forecast()
+        self.average = copy.deepcopy(self.prior)
+        self.register_buffer("rounds", torch.zeros((), dtype=torch.long))
+        self.optimiser = torch.optim.Adam(self.prior.parameters())
+        self.forecaster = torch.optim.Adam(self.forecast.parameters(), FORECAST_RATE, fused=True)
+
+    def imitate(self, episodes: Sequence[Practice]) -> None:
+        """Fit the inputs' scales, and copy a teacher's choices loosely."""
+        self.prior.whiten(Decisions.of(episodes).outlooks)
+        parts, optimiser = _parts(episodes), torch.optim.Adam([self.prior.direct], 0.02)
+        for step in range(IMITATION_STEPS):
+            logs, entropy = parts[step % len(parts)].under(self.prior, spread=np.inf)
+            penalty = 1e-3 * self.prior.direct.square().sum()
+            _descend(optimiser, penalty - logs.mean() - 0.1 * entropy.mean())
+
+    def begin(self, episodes: Sequence[Practice]) -> None:
+        """Start the average from `prior`, and the forecast from these episodes' true times."""
+        self.average.load_state_dict(self.prior.state_dict())
+        lefts = [e.metrics.completion_time - e.times for e in episodes]
+        for _ in range(20):
+            self._fit(episodes, lefts)
+
+    def update(self, episodes: Sequence[Practice]) -> dict[str, float]:
+        """One pass over episodes that `prior`, as it now is, has flown."""
+        settings, parts = self.settings, _parts(episodes)
+        lefts, savings = zip(*(self._judge(episode) for episode in episodes), strict=True)
+        with torch.no_grad():
+            before = [part.under(self.prior, settings.PRETRAIN_SPREAD)[0] for part in parts]
+        rate = settings.PRETRAIN_LEARNING_RATE / (1 + int(self.rounds) / SETTLING) ** 0.5
+        self.optimiser.param_groups[0]["lr"] = rate
+        for k, (part, old) in enumerate(zip(parts, before, strict=True)):
+            saved = torch.from_numpy(np.concatenate(savings[k::PARTS]))
+            saved -= saved.mean()
+            logs, entropy = part.under(self.prior, settings.PRETRAIN_SPREAD)
+            ratio = (logs - old).exp()
+            gain = torch.minimum(ratio * saved, ratio.clamp(1 - CLIP, 1 + CLIP) * saved)
+            _descend(self.optimiser, -(gain + settings.PRETRAIN_TEMPERATURE * entropy).mean())
+        error = self._fit(episodes, lefts)
+        self.rounds += 1
+        share = (RECENCY + 1) / (RECENCY + int(self.rounds))
+        for mean, own in zip(self.average.parameters(), self.prior.parameters(), strict=True):
+            mean.data.lerp_(own.data, share)
+        return {
+            "loss/forecast": error,
+            "loss/advantage_spread": float(saved.std(correction=0)),
+            "loss/divergence": float((ratio - 1 - ratio.log()).mean().detach()),
+            "entropy/viewpoint": float(entropy.mean().detach()),
+        }
+
+    @torch.no_grad()
+    def _judge(self, episode: Practice) -> tuple[Floats, Floats]:
+        """The time left at each standing, as a λ-return; and the seconds each decision saved."""
+        times, end = episode.times, episode.metrics.completion_time
+        forecasts = times + self.forecast(torch.from_numpy(episode.standings)).numpy()
+        trust = np.exp(-np.diff(times) / self.settings.PRETRAIN_HORIZON).tolist()
+        ends = [end]
+        for later, weight in zip(forecasts[:0:-1].tolist(), trust[::-1], strict=True):
+            ends.append(later + weight * (ends[-1] - later))
+        returns = np.array(ends[::-1], np.float32)
+        # A long episode's seconds count for less, as they are a smaller share of it, and noisier.
+        savings = (forecasts - returns) * np.sqrt(TYPICAL_SECONDS / (forecasts[0] + 1))
+        return returns - times, savings.repeat(STANDING_GAP)[: len(episode.counts)]
+
+    def _fit(self, episodes: Sequence[Practice], lefts: Sequence[Floats]) -> float:
+        standings = torch.from_numpy(np.concatenate([e.standings for e in episodes]))
+        targets, errors = torch.from_numpy(np.concatenate(lefts)), []
+        for rows in torch.randperm(len(targets)).split(FORECAST_BATCH):
+            seconds = self.forecast(standings[rows])
+            error = ((seconds - targets[rows]) / (seconds.detach() + 50)).square().mean()
+            _descend(self.forecaster, error)
+            errors.append(error.item())
+        return float(np.mean(errors))
+
+
+def _parts(episodes: Sequence[Practice]) -> list[Decisions]:
+    return [Decisions.of(episodes[k::PARTS]) for k in range(min(PARTS, len(episodes)))]
+
+
+def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    if not loss.isfinite():
+        raise FloatingPointError("a loss is not finite")
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()

@@ -1,0 +1,114 @@
+"""A pretraining run: rounds of episodes on every core, each followed by a PPO update."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from core_sim.errors import InputError
+from core_sim.files import header, read_archive
+from core_sim.maps import Map
+from core_sim.parallel import spread
+from core_sim.settings import Settings
+from learner.curriculum import Curriculum, report
+from learner.logs import Logs
+from learner.ppo import PPO
+from learner.practice import Practice, Weights, play_prior, practise
+from learner.variety import draw_maps, vary
+from learner.weights import Stored, new_sac, save_state, save_weights
+
+KIND, VERSION = "pretraining", 1
+STATE = "pretraining.safetensors"
+FIRST_ROUNDS = 3  # of episodes, before the first update
+
+
+@dataclass
+class Progress:
+    decisions: int = 0
+    episodes: int = 0
+    seconds: float = 0.0
+    validated_at: int = 0  # decisions
+
+
+@dataclass
+class Pretrainer:
+    folder: Path  # <out>/train/<timestamp>
+    ppo: PPO
+    sources: list[str]  # the MAPS that it trains on
+    maps: Sequence[Map]
+    rng: np.random.Generator
+    progress: Progress = field(default_factory=Progress)
+
+    def __post_init__(self) -> None:
+        self.settings = self.ppo.settings
+        self.weights_path = self.folder.parent.parent / "checkpoint" / self.folder.name
+        self.weights_path /= "policy.safetensors"
+        self.sac = new_sac(self.settings, torch.device("cpu"))
+        # So warm that SAC leaves the prior alone until its critic has learned something.
+        self.sac.log_temperatures.data.zero_()
+
+    def begin(self, weights: Stored | None) -> None:
+        """Start from the prior in a weights file, or else from a copy of `coordinated`."""
+        prior, count = self.ppo.prior, FIRST_ROUNDS * self.settings.PRETRAIN_EPISODES
+        if weights:
+            with weights.blame():
+                prior.load_state_dict(weights.under("actor.prior."))
+            episodes = self._fly(prior.arrays(), count)
+        else:
+            self.ppo.imitate(episodes := self._fly(None, count))
+        self.ppo.begin(episodes)
+
+    def train_round(self, curriculum: Curriculum, logs: Logs) -> None:
+        began, settings, progress = time.monotonic(), self.settings, self.progress
+        episodes = self._fly(self.ppo.prior.arrays(), settings.PRETRAIN_EPISODES)
+        logs.note(self.ppo.update(episodes))
+        for episode in episodes:
+            logs.note_episode("train", "all", episode.metrics)
+        progress.episodes += len(episodes)
+        progress.decisions += sum(episode.metrics.decisions for episode in episodes)
+        if progress.decisions - progress.validated_at >= settings.PRETRAIN_VALIDATION_GAP:
+            verdicts = curriculum.validate(partial(play_prior, self.ppo.average.arrays()))
+            report(verdicts, progress.decisions, logs)
+            progress.validated_at = progress.decisions
+        progress.seconds += time.monotonic() - began
+        logs.write(progress.decisions)
+
+    def save(self) -> None:
+        content = {
+            "settings": self.settings.model_dump(),
+            "sources": self.sources,
+            "random": self.rng.bit_generator.state,
+            "progress": asdict(self.progress),
+        }
+        save_state(self.folder / STATE, self.ppo.state_dict(), header(KIND, VERSION, content))
+        self.sac.actor.prior.load_state_dict(self.ppo.average.state_dict())
+        save_weights(self.sac, self.weights_path, {"pretraining": asdict(self.progress)})
+
+    def _fly(self, weights: Weights | None, count: int) -> list[Practice]:
+        settings, rng = self.settings, self.rng
+        variants = [vary(site, settings, rng) for site in draw_maps(self.maps, count, rng)]
+        work = partial(practise, weights, settings.PRETRAIN_SPREAD)
+        episodes = [e for e in spread(work, variants, "flying", chunk=4) if e.metrics.decisions]
+        if not episodes:
+            raise InputError("the maps are so small that the launch scan explores them")
+        return episodes
+
+
+def read_state(folder: Path) -> Stored:
+    if not (folder / STATE).is_file():
+        raise InputError(f"{folder}: not a pretraining run: it has no {STATE}")
+    return Stored(folder / STATE, *read_archive(folder / STATE, KIND, VERSION, "pt"))
+
+
+def resume(stored: Stored, settings: Settings, sources: list[str], maps: list[Map]) -> Pretrainer:
+    """All but Adam's moments, which a few rounds restore."""
+    ppo, rng = PPO(settings), np.random.default_rng()
+    with stored.blame():
+        ppo.load_state_dict(stored.tensors)
+        rng.bit_generator.state = stored.content["random"]
+        progress = Progress(**stored.content["progress"])
+    return Pretrainer(stored.path.parent.resolve(), ppo, sources, maps, rng, progress)
