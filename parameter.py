@@ -82,19 +82,20 @@ REWARD_SUCCESS = 1.0
 UTILITY_POWER = 0.5  # `utility` maximises the gain to this power, over the travel time
 
 # `coordinated` maximises these terms, less its travel time in seconds.
-COORDINATED_GAIN = 1.6  # times the logarithm of the unknown cells in view
-COORDINATED_SIZE = 1.7  # times the logarithm of the cluster's cells
-COORDINATED_SPREAD = 0.55  # times the path length from the nearest teammate's goal,
-COORDINATED_SPREAD_LIMIT = 50.0  # counted up to this
-COORDINATED_YIELD = 13.0  # taken off for each teammate whose goal is closer than this drone
+COORDINATED_GAIN = 2.1  # times the logarithm of the unknown cells in view
+COORDINATED_SIZE = 2.0  # times the logarithm of the cluster's cells
+COORDINATED_SPREAD = 0.45  # times the path length from the nearest teammate's goal,
+COORDINATED_SPREAD_LIMIT = 29.0  # counted up to this
+COORDINATED_YIELD = 9.2  # taken off for each teammate whose goal is closer than this drone
 
 # `tour` minimises the metres of the linked drones' tours.
-TOUR_FORESIGHT = 0.6  # what a metre counts after the first leg
-TOUR_STOP = 2.0  # added for each later viewpoint
-TOUR_BALANCE = 0.01  # times the square of each tour's cost
-TOUR_GAIN = 1.5  # off the drone's own first leg, as for `coordinated`
-TOUR_SPREAD = 0.3
-TOUR_SPREAD_LIMIT = 50.0
+TOUR_FORESIGHT = 0.21  # what a metre counts after the first leg
+TOUR_TEAMMATES = 0.3  # and on a teammate's first leg
+TOUR_STOP = 1.9  # added for each later viewpoint
+TOUR_BALANCE = 0.014  # times the square of each tour's cost
+TOUR_GAIN = 3.8  # off the drone's own first leg, as for `coordinated`
+TOUR_SPREAD = 0.56
+TOUR_SPREAD_LIMIT = 35.0
 
 # --- Networks --------------------------------------------------------------------------------
 
@@ -167,7 +168,7 @@ SWANLAB_MODE = "offline"  # or "disabled"; "online" uploads the curves and setti
 # --- Pretraining: PPO on the prior -----------------------------------------------------------
 
 PRETRAIN_EPISODES = 128  # in a round
-PRETRAIN_LEARNING_RATE = 2e-3
+PRETRAIN_LEARNING_RATE = 0.008
 PRETRAIN_HORIZON = 20.0  # seconds over which a decision is judged, before the forecast takes over
 PRETRAIN_TEMPERATURE = 0.3  # seconds that a nat of entropy is worth
 PRETRAIN_SPREAD = 20.0  # degrees by which headings stray

@@ -47,7 +47,9 @@ def tour(graph: Graph, settings: Settings, rng: np.random.Generator) -> Floats:
         - settings.TOUR_GAIN * np.log((1 + views.gains) / (1 + views.gains.max()))
         - settings.TOUR_SPREAD * spread
     )
-    starts = np.vstack([first_legs, theirs[graph.linked]]).clip(max=UNREACHABLE)
+    starts = np.vstack([first_legs, settings.TOUR_TEAMMATES * theirs[graph.linked]]).clip(
+        max=UNREACHABLE
+    )
     between = graph.candidate_lengths()[:, graph.candidates].clip(max=UNREACHABLE)
     # Later legs count for less, since most will have changed before they are flown.
     later_legs = settings.TOUR_FORESIGHT * between + settings.TOUR_STOP

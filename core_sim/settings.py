@@ -131,6 +131,7 @@ class HeuristicSettings(Section):
     COORDINATED_SPREAD_LIMIT: Positive
     COORDINATED_YIELD: float
     TOUR_FORESIGHT: NonNegative
+    TOUR_TEAMMATES: NonNegative
     TOUR_STOP: NonNegative
     TOUR_BALANCE: NonNegative
     TOUR_GAIN: float

@@ -1,0 +1,136 @@
+import numpy as np
+import pytest
+import torch
+
+from core_sim.environment import Environment
+from core_sim.errors import InputError
+from core_sim.kernels.outlook import EVEN_FEATURES, ODD_FEATURES
+from core_sim.metrics import Metrics
+from learner import pretrain, train, tune
+from learner.networks.prior import opinion
+from learner.players import PRETRAINED
+from learner.policy import decide
+from learner.ppo import PPO
+from learner.practice import STANDING_FEATURES, Practice
+from learner.pretrainer import read_state
+from learner.scenes import actor_scene
+from learner.variety import check_variety, vary
+from learner.weights import load_actor, new_sac, read_weights
+from tests.helpers import advance, assert_one_line, corridor, easy_map, run, sets
+from tests.learner.conftest import played
+from tests.learner.test_training import CPU, arguments, only_run, weights_of
+
+QUICK = sets(PRETRAIN_EPISODES=3, PRETRAIN_VALIDATION_GAP=100)
+
+
+def test_ppo_learns_both_the_viewpoint_and_the_heading(settings):
+    """One-decision episodes that pay for the first feature, and for turning by the last."""
+    ppo, rng = PPO(settings), np.random.default_rng(0)
+
+    def episode():
+        rows = np.zeros((3, EVEN_FEATURES + ODD_FEATURES), np.float32)
+        rows[:, 0], rows[:, -1] = rng.normal(size=3), rng.choice([-1, 1], 3)
+        logits, turns = opinion(weights, rows)
+        choice = (logits + rng.gumbel(size=3)).argmax()
+        turn = turns[choice] + settings.PRETRAIN_SPREAD * rng.normal()
+        seconds = 50 - 5 * rows[choice, 0] + abs(turn - 30 * rows[choice, -1]) / 5
+        metrics = Metrics(True, 1, seconds, *[0] * 7)
+        decision = np.array([3]), np.array([choice]), np.float32([turn])
+        return Practice(
+            metrics, rows, *decision, np.ones((1, STANDING_FEATURES), "f4"), np.zeros(1)
+        )
+
+    for _ in range(30):
+        weights = ppo.prior.arrays()
+        ppo.update([episode() for _ in range(64)])
+    rows = np.zeros((2, EVEN_FEATURES + ODD_FEATURES), np.float32)
+    rows[:, 0], rows[:, -1] = (0, 1), (1, -1)
+    logits, turns = opinion(ppo.average.arrays(), rows)
+    assert logits[1] - logits[0] > 2
+    assert turns == pytest.approx([30, -30], abs=12)
+
+
+def test_pretraining_repeats_resumes_and_leads_on_to_sac(maps, tmp_path):
+    def pretrained(name, *more):
+        pretrain.main(arguments(maps, tmp_path / name, "--decisions=150", *QUICK, *more))
+        return only_run(tmp_path / name)
+
+    def prior(folder):
+        return read_weights(weights_of(folder)).under("actor.prior.")
+
+    first = pretrained("first")
+    before, decisions = prior(first), read_state(first).content["progress"]["decisions"]
+    torch.testing.assert_close(before, prior(pretrained("again")), rtol=0, atol=0)
+    pretrain.main([f"--resume={first}", f"--decisions={decisions + 1}"])
+    assert read_state(first).content["progress"]["decisions"] > decisions
+    assert not torch.equal(before["direct"], prior(first)["direct"])
+
+    onward = pretrained("onward", f"--init-from={weights_of(first)}")
+    assert torch.equal(prior(onward)["whitening"], before["whitening"])
+    train.main(
+        arguments(maps, tmp_path / "sac", "--decisions=150", "--init-from", weights_of(first))
+    )
+    finished = only_run(tmp_path / "sac")
+    torch.testing.assert_close(prior(finished), prior(first), rtol=0, atol=0)
+    actors = [load_actor(weights_of(folder)) for folder in (first, finished)]
+    assert not torch.equal(*(actor.heading[0].weight for actor in actors))
+    train.main([f"--resume={finished}", "--decisions=200"])
+
+
+def test_an_actor_starts_as_its_prior(settings):
+    actor = new_sac(settings.replace(USE_PRIOR=True), CPU).actor
+    actor.prior.load_state_dict(read_weights(PRETRAINED).under("actor.prior."))
+    observation = advance(Environment(easy_map("office"), actor.settings), 20).observe()
+    logits, turns = opinion(actor.prior.arrays(), observation.outlook)
+    action = decide(actor, observation, actor.settings)
+    assert action.probabilities == pytest.approx(torch.tensor(logits).softmax(0), abs=0.01)
+    heading = (observation.graph.viewpoints.headings + turns)[action.viewpoint]
+    assert action.heading == pytest.approx(heading % 360, abs=2)
+
+
+def test_divergences_match_torchs_own(settings):
+    settings = settings.replace(USE_PRIOR=True)
+    actor = new_sac(settings, CPU).actor
+    scene = actor_scene(played(easy_map("office"), settings), np.arange(20), CPU)
+    before = actor(scene)
+    assert before.divergences().abs().max() < 0.01
+    with torch.no_grad():
+        actor.gate.fill_(1)
+        actor.heading[-1].bias.fill_(0.3)
+    after, kinds = actor(scene), torch.distributions
+    viewpoints = kinds.kl_divergence(*(kinds.Categorical(c.probabilities) for c in (after, before)))
+    headings = kinds.kl_divergence(
+        kinds.Normal(after.mean, after.log_std.exp()), kinds.Normal(0, np.exp(-1.5))
+    )
+    expected = torch.stack([viewpoints, (after.probabilities * headings).sum(1)], 1)
+    assert torch.allclose(after.divergences(), expected, atol=1e-4)
+
+
+def test_variants_are_drawn_by_their_chances_and_checked_first(settings):
+    settings = settings.replace(TRAIN_VARIANTS="[(0.25, {'COMM_RANGE': 'inf', 'DRONES': 9})]")
+    rng = np.random.default_rng(0)
+    worlds = [vary(corridor(), settings, rng).settings for _ in range(200)]
+    assert 35 < sum(np.isinf(world.COMM_RANGE) and world.DRONES == 9 for world in worlds) < 65
+    for changes, words in (({"GAT_LAYERS": 1}, "GAT_LAYERS"), ({"FOV": 0}, "FOV=0")):
+        with pytest.raises(InputError, match=words):
+            check_variety(settings.replace(TRAIN_VARIANTS=[(1, changes)]))
+
+
+def test_tuning_mends_a_bad_weight(settings, monkeypatch):
+    monkeypatch.setattr(tune, "PAIRS", 12)
+    settings = settings.replace(UTILITY_POWER=3, TRAIN_DRONES=2)
+    tuned = tune.tune("utility", [easy_map("office")], settings, 2, np.random.default_rng(0))
+    assert tuned["UTILITY_POWER"] < 2
+
+
+@pytest.mark.parametrize(
+    ("module", "more", "words"),
+    [
+        ("tune", ["tour", "--maps", "maze/test"], ["maze/test", "not for tuning"]),
+        ("pretrain", ["--set", "TRAIN_VARIANTS=[(1,"], ["TRAIN_VARIANTS"]),
+        ("pretrain", ["--set", "USE_TRAVEL_FEATURES=False"], ["a prior needs"]),
+        ("pretrain", ["--resume", "."], ["not a pretraining run"]),
+    ],
+)
+def test_bad_input_gets_one_clear_line(tmp_path, module, more, words):
+    assert_one_line(run(f"learner.{module}", *more, cwd=tmp_path), *words)
