@@ -5,12 +5,20 @@ import difflib
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
-import parameter
 from core_sim.errors import InputError
 from core_sim.kernels.sensor import MAX_RADIUS
 from core_sim.kernels.world import MAX_DRONES
+from core_sim.parameters import defaults, parameters
 
 
 def _as_sequence(value: object) -> object:
@@ -247,6 +255,10 @@ class Settings(
     GraphSettings,
     WorldSettings,
 ):
+    """A name that `parameter.py` gains is a setting too, of its default's type."""
+
+    model_config = ConfigDict(extra="allow")
+
     def only(self, *sections: type[BaseModel]) -> dict[str, Any]:
         return {name: getattr(self, name) for part in sections for name in part.model_fields}
 
@@ -255,7 +267,7 @@ def load_settings(profile: str = "default", **changes: object) -> Settings:
     """The settings of `parameter.py`, then those of a profile, then `changes`."""
     values = {
         name: value
-        for name, value in vars(parameter).items()
+        for name, value in parameters().items()
         if name.isupper() and not name.startswith(OTHER_TASKS)
     }
     profiles = values.pop("PROFILES")
@@ -266,27 +278,40 @@ def load_settings(profile: str = "default", **changes: object) -> Settings:
 
 def load_section(model: type[Model], /, **changes: object) -> Model:
     """The settings of `parameter.py` that `model` names, then `changes`."""
-    values = {name: value for name, value in vars(parameter).items() if name in model.model_fields}
+    values = {name: value for name, value in parameters().items() if name in model.model_fields}
     return validated(model, values | changes)
 
 
 def refuse_unknown(names: Iterable[str], model: type[Section] = Settings) -> None:
     for name in names:
-        if name not in model.model_fields:
+        if name not in model.model_fields and not (model is Settings and _is_added(name)):
             close = difflib.get_close_matches(name.upper(), model.model_fields, 1)
             raise InputError(f"unknown setting {name}" + "".join(f"; try {c}" for c in close))
 
 
 def validated(model: type[Model], values: Mapping[str, object]) -> Model:
     refuse_unknown(values, model)
+    values, name = dict(values), None
     try:
+        for name in values.keys() - model.model_fields.keys():
+            values[name] = TypeAdapter(_added_type(name)).validate_python(values[name])
+        name = None
         return model.model_validate(values)
     except ValidationError as error:
         fault = error.errors()[0]
         cause = fault["msg"].removeprefix("Value error, ")
-        if not fault["loc"]:
+        if not (name or fault["loc"]):
             raise InputError(cause) from None
-        name = str(fault["loc"][0])
+        name = name or str(fault["loc"][0])
         if name not in values:
-            raise InputError(f"setting {name} is missing from {parameter.__file__}") from None
+            raise InputError(f"setting {name} is missing from parameter.py") from None
         raise InputError(f"setting {name}={values[name]}: {cause[0].lower()}{cause[1:]}") from None
+
+
+def _is_added(name: str) -> bool:
+    return name.isupper() and name in defaults() and not name.startswith((*OTHER_TASKS, "PROFILES"))
+
+
+def _added_type(name: str) -> Any:
+    kind = type(defaults()[name])
+    return {int: int | float, type(None): Any}.get(kind, kind)

@@ -13,7 +13,7 @@ from core_sim.maps import Map
 from core_sim.maps.sources import MAPS_HELP, find_maps
 from core_sim.options import Parser, add_set_option, count, natural, parse_changes
 from core_sim.parallel import spread
-from core_sim.settings import HeuristicSettings, Settings, load_settings
+from core_sim.settings import Settings, load_settings
 from learner.variety import Variant, check_variety, draw_maps, vary
 
 PAIRS = 128  # of episodes in a round: the same launch, with the weights nudged both ways
@@ -48,7 +48,7 @@ def tune(
 ) -> dict[str, float]:
     """Weights are scaled, so each keeps its sign, and one that is 0 stays so."""
     prefix = f"{heuristic.upper()}_"
-    names = [name for name in HeuristicSettings.model_fields if name.startswith(prefix)]
+    names = [name for name, _ in settings if name.startswith(prefix)]
     if not names:
         raise InputError(f"{heuristic} has no weights to tune")
     weights = np.array([getattr(settings, name) for name in names])

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-import parameter
 from core_sim.arrays import Bools, Bytes
 from core_sim.errors import InputError
 from core_sim.kernels.grid import FREE, MAX_SIDE, OCCUPIED, Grid
 from core_sim.kernels.paths import Paths
+from core_sim.parameters import parameters
 
 TIERS = ("easy", "medium", "hard")
 SPLITS = ("train", "val", "test")
@@ -52,7 +52,7 @@ class Map:
         return _cells(self.free)
 
     def tier(self, cell_size: float) -> str:
-        tier = parameter.grade(self.reachable_cells * cell_size**2, self.density)
+        tier = parameters()["grade"](self.reachable_cells * cell_size**2, self.density)
         if tier not in TIERS:
             raise InputError(f"grade in parameter.py must return one of {TIERS}, not {tier!r}")
         return tier

@@ -5,7 +5,9 @@ from pydantic import ValidationError
 
 from core_sim.errors import InputError
 from core_sim.options import parse_changes
+from core_sim.parameters import defaults
 from core_sim.settings import load_settings
+from tests.helpers import assert_one_line, run
 
 
 def test_changes_override_the_profile_which_overrides_the_defaults():
@@ -40,3 +42,19 @@ def test_changes_override_the_profile_which_overrides_the_defaults():
 def test_a_bad_setting_is_refused_by_name(assignment, words):
     with pytest.raises(InputError, match=words):
         load_settings(**parse_changes([assignment]))
+
+
+def test_a_name_added_to_the_defaults_is_a_setting(monkeypatch):
+    monkeypatch.setitem(defaults(), "REWARD_BATTERY", -1)
+    assert load_settings().replace(FOV=90).REWARD_BATTERY == -1
+    assert load_settings(**parse_changes(["REWARD_BATTERY=0.5"])).REWARD_BATTERY == 0.5
+    with pytest.raises(InputError, match="REWARD_BATTERY=much"):
+        load_settings(REWARD_BATTERY="much")
+
+
+def test_a_parameter_file_in_the_working_folder_holds_only_what_differs(tmp_path):
+    arguments = "learner.evaluate", "--policy=tour", "--maps=hall/val", "--limit=1", "--out=out"
+    (tmp_path / "parameter.py").write_text("DRONES = 3\nGENERATED_MAPS = (1, 1, 1)\n")
+    assert run(*arguments, cwd=tmp_path).stdout.splitlines()[2].split()[:2] == ["tour", "3"]
+    (tmp_path / "parameter.py").write_text("DRONE = 3\n")
+    assert_one_line(run(*arguments, cwd=tmp_path), "unknown setting DRONE; try DRONES")
