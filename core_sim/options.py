@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from core_sim.errors import InputError
-from core_sim.settings import refuse_unknown
+from core_sim.settings import Section, Settings, refuse_unknown
 
 
 def add_set_option(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def add_set_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
+def parse_changes(assignments: Iterable[str], model: type[Section] = Settings) -> dict[str, Any]:
     """The values of `--set` options, by name."""
     changes = {}
     for assignment in assignments:
@@ -27,7 +27,7 @@ def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
         if not equals:
             raise InputError(f"--set {assignment}: write it as KEY=VALUE")
         changes[name.strip()] = value.strip()
-    refuse_unknown(changes)
+    refuse_unknown(changes, model)
     return changes
 
 

@@ -2,18 +2,26 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal, Protocol
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch.utils.tensorboard import SummaryWriter
 
 from core_sim.errors import InputError
 from core_sim.metrics import Metrics
-from core_sim.settings import Settings
+
+
+class Settings(Protocol):
+    """Those of any task."""
+
+    @property
+    def SWANLAB_MODE(self) -> Literal["offline", "online", "disabled"]: ...
+
+    def __iter__(self) -> Iterator[tuple[str, Any]]: ...
 
 
 class Logs:

@@ -7,6 +7,7 @@ DRONES = (
 )
 UNKNOWN, FREE, WALL = "#D5D8DC", "#FFFFFF", "#22262B"
 INK, FAINT = "#22262B", "#B9C0C8"
+BLUE, GREEN, YELLOW, RED = (DRONES[k] for k in (0, 2, 4, 7))  # a GIF's palette has no others
 LONGEST_CAPTION = 28
 
 

@@ -1,0 +1,1 @@
+"""The RoboMaster 2v2 arena: its rules, its opponents and a Gymnasium environment."""

@@ -1,0 +1,3 @@
+from core_sim.arrays import Floats
+
+def views(states: Floats, team: int = ...) -> Floats: ...

@@ -1,0 +1,1 @@
+"""Training and evaluation in the 2v2 arena."""

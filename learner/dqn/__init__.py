@@ -1,0 +1,1 @@
+"""One Dueling DQN, for the patrol and the arena."""

@@ -1,0 +1,1 @@
+"""Training, evaluation and flight of the wildfire patrol."""

@@ -1,0 +1,73 @@
+"""Running a policy, in the simulator or on PX4."""
+
+import argparse
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from statistics import fmean
+
+from tabulate import tabulate
+
+from core_sim.errors import InputError
+from core_sim.files import write_csv
+from core_sim.patrol.log import open_log, record
+from core_sim.patrol.round_robin import round_robin
+from core_sim.patrol.rules import Patrol, Policy, play
+from core_sim.patrol.site import Site
+from learner.patrol.settings import MOST_EPISODES, Settings
+from learner.patrol.table import Table
+from learner.patrol.task import as_policy, identity
+
+
+def evaluate(args: argparse.Namespace, site: Site, settings: Settings) -> None:
+    if args.episodes > MOST_EPISODES:
+        raise InputError(f"--episodes {args.episodes}: the limit is {MOST_EPISODES:,}")
+    policies = {name: policy_named(name, site, settings) for name in args.policy}
+    rows, table = [], []
+    for number, (name, policy) in enumerate(policies.items()):
+        patrols, first = [Patrol(site, settings, seed) for seed in range(args.episodes)], []
+        log = args.out / "logs" / f"patrol_{number}.jsonl"
+        with open_log(log, site, settings) if args.logs else nullcontext() as write:
+            for patrol in play(patrols, policy):
+                if write:
+                    write(record(patrol))
+                if args.gifs and patrol is patrols[0]:
+                    first.append(record(patrol))
+        if args.gifs:
+            from viz.patrol import draw_patrol
+
+            draw_patrol(first, site, name, args.out / "gifs" / f"patrol_{number}.gif")
+        rows += [{"policy": name, "seed": patrol.seed, **patrol.metrics()} for patrol in patrols]
+        table.append({"policy": name, **mean_metrics(patrols)})
+    write_csv(args.out / "patrols.csv", list(rows[0]), rows)
+    print(tabulate(table, "keys"))
+
+
+def fly(args: argparse.Namespace, site: Site, settings: Settings) -> None:
+    from core_sim.patrol.px4 import px4_fleet
+
+    policy = policy_named(args.policy, site, settings)
+    log = args.out / "logs" / time.strftime("flight_%Y%m%d-%H%M%S.jsonl")
+    with px4_fleet(site, settings) as fleet, open_log(log, site, settings) as write:
+        for patrol in play([Patrol(site, settings, args.seed, fleet)], policy):
+            write(record(patrol))
+            print(f"{patrol.time:6.0f} s  {patrol.state}  {patrol.total_reward:.0f}", flush=True)
+    print(f"landed; log: {log}")
+
+
+def policy_named(name: str, site: Site, settings: Settings) -> Policy:
+    if name == "round_robin":
+        return round_robin
+    if not (path := Path(name)).is_file():
+        raise InputError(f"{name}: neither a file nor round_robin")
+    if path.suffix.lower() == ".json":
+        return Table(site, settings).load(path).act
+    from learner.dqn.network import load_network
+
+    return as_policy(load_network(path, identity(site, settings)).act)
+
+
+def mean_metrics(patrols: Sequence[Patrol]) -> dict[str, float]:
+    metrics = [patrol.metrics() for patrol in patrols]
+    return {name: fmean(each[name] for each in metrics) for name in metrics[0]}
