@@ -46,8 +46,9 @@ def _frame(sketch: Sketch, game: np.void) -> Bytes:
 
     robots, page = game["robots"], sketch.in_pixels()
     places = np.column_stack([robots["x"], robots["y"]])
-    for k in np.flatnonzero(robots["target"] >= 0):
-        sketch.line(places[[k, robots["target"][k]]], TEAMS[k // 2], 1)
+    for k, target in enumerate(robots["target"]):
+        if target >= 0:
+            sketch.line(places[[k, target]], TEAMS[k // 2])
     for k, (robot, at) in enumerate(zip(robots, places, strict=True)):
         colour = TEAMS[k // 2] if robot["health"] else style.FAINT
         angle = np.radians(45 * robot["gun"])

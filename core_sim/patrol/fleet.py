@@ -1,6 +1,6 @@
 """The drones, and how a simulated fleet carries out orders.
 
-An order is ACT (watch the point below, or at the charger land and charge), or 1 + a place to fly to.
+An order is ACT (watch the point below; at the charger, land and charge), or 1 + a place to fly to.
 """
 
 import random

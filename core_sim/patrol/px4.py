@@ -185,14 +185,18 @@ def px4_fleet(site: Site, settings: PatrolSettings) -> Iterator[PX4Fleet]:
 
 
 def _land_all(vehicles: list[Vehicle], cause: BaseException) -> None:
+    answered: set[Vehicle] = set()  # MAVSDK also calls back when it gives up
     for vehicle in vehicles:  # without waiting, so that a dead link holds up no other vehicle
-        vehicle.action.land_async(lambda *_: None)
-    deadline = time.monotonic() + vehicles[0].settings.PATROL_TIMEOUT
-    while armed := [vehicle for vehicle in vehicles if vehicle.telemetry.armed()]:
-        if time.monotonic() > deadline or not any(v.system.is_connected() for v in armed):
-            links = ", ".join(vehicle.link for vehicle in armed)
-            raise FlightError(f"{str(cause) or 'stopped'}; take over, not seen to land: {links}")
+        vehicle.action.land_async(lambda *_, vehicle=vehicle: answered.add(vehicle))
+    for _ in _pause(vehicles[0].settings.PATROL_TIMEOUT):
+        if all(
+            v in answered and not (v.telemetry.armed() and v.system.is_connected())
+            for v in vehicles
+        ):
+            break
         time.sleep(POLL_SECONDS)
+    if links := ", ".join(vehicle.link for vehicle in vehicles if vehicle.telemetry.armed()):
+        raise FlightError(f"{str(cause) or 'stopped'}; take over, not seen to land: {links}")
 
 
 def _poll(vehicles: list[Vehicle], jobs: list[Job]) -> bool:

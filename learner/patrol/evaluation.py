@@ -1,6 +1,7 @@
 """Running a policy, in the simulator or on PX4."""
 
 import argparse
+import signal
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -48,6 +49,7 @@ def fly(args: argparse.Namespace, site: Site, settings: Settings) -> None:
     from core_sim.patrol.px4 import px4_fleet
 
     policy = policy_named(args.policy, site, settings)
+    signal.signal(signal.SIGHUP, signal.default_int_handler)  # a closed terminal lands them too
     log = args.out / "logs" / time.strftime("flight_%Y%m%d-%H%M%S.jsonl")
     with px4_fleet(site, settings) as fleet, open_log(log, site, settings) as write:
         for patrol in play([Patrol(site, settings, args.seed, fleet)], policy):
