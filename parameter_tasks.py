@@ -25,10 +25,10 @@ PATROL_REWARD_STAY = -20.0  # for a flight to where the drone already is
 PATROL_REWARD_WATCH = 20.0  # times 1 + the minutes since the point was last watched
 PATROL_REWARD_FIRE = 20.0  # for watching a fire, over 1 + (watches since the last flight) / 5
 
-PATROL_RECHARGE_BELOW = 23.0  # `round_robin` turns home rather than land with less, in percent
+PATROL_RECHARGE_BELOW = 22.0  # `round_robin` turns home rather than land with less, in percent
 PATROL_RECHARGE_TO = 100.0
 
-PATROL_TABLE_STEPS = 2_000_000  # of a training run
+PATROL_TABLE_STEPS = 3_000_000  # of a training run
 PATROL_LEARNING_RATE = 0.9
 PATROL_RATE_DECAY = 3.0  # the rate is scaled by (share of the run left) ** this; 0 keeps it
 PATROL_DISCOUNT = 0.9
@@ -36,6 +36,7 @@ PATROL_DISCOUNT_TIME = 20.0  # that the discount is for, about a step; 0 discoun
 PATROL_GREEDY = 0.9  # the share of training steps that take the table's best action
 PATROL_TABLE_LIMIT = 10_000_000  # joint states times joint actions
 PATROL_DQN_STEPS = 1_000_000
+PATROL_DQN_FLOOR = -700.0  # on a drone's reward in DQN training; -5000 would drown all the rest
 PATROL_VALIDATION_EPISODES = 50
 
 PATROL_LINKS = ("udpin://127.0.0.1:14540", "udpin://127.0.0.1:14541")  # one for each PX4 vehicle
@@ -72,7 +73,6 @@ DQN_SAMPLES_PER_STEP = 2.0  # how often a step is replayed, on average
 DQN_RETURN_STEPS = 3  # whose rewards are summed before the target network takes over
 DQN_DISCOUNT = 0.98  # per arena step, or per PATROL_ACT_TIME
 DQN_REWARD_SCALE = 0.01
-DQN_REWARD_FLOOR = -500.0  # a lost drone's -5000 would drown all that there is to learn
 DQN_LEARNING_RATE = 1e-3  # falls to 0 over a run
 DQN_MAX_GRADIENT_NORM = 5.0
 DQN_TARGET_GAP = 200  # updates between copies to the target network

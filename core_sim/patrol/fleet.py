@@ -6,6 +6,7 @@ An order is ACT (watch the point below; at the charger, land and charge), or 1 +
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 from core_sim.patrol.settings import PatrolSettings
@@ -30,6 +31,7 @@ class Fleet(Protocol):
         """Carry out an order for each drone at once. Returns the seconds until the last is done."""
 
 
+@lru_cache(1)  # episodes share it
 def flight_times(site: Site, settings: PatrolSettings) -> list[list[float]]:
     """[from][to], without noise."""
     speed, overhead = settings.PATROL_SPEED, settings.PATROL_FLIGHT_OVERHEAD

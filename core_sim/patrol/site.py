@@ -70,27 +70,25 @@ def map_site(site: Map, cell_size: float, settings: PatrolSettings) -> Site:
     from scipy import ndimage
 
     grid = Grid(site.cells, site.start, cell_size)
-    searches = [Paths(grid, (0, 0))]
-    reachable = searches[0].reached()
+    reachable = Paths(grid, (0, 0)).reached()
     spots = (np.argwhere(reachable)[:, ::-1] - site.start) * cell_size
     clearance = cell_size * ndimage.distance_transform_edt(np.pad(reachable, 1))[1:-1, 1:-1]
     room = min(settings.PATROL_ORBIT_RADIUS + cell_size, np.median(clearance[reachable]))
     candidates = spots[clearance[reachable] >= room]
 
-    chosen, gaps = [np.zeros(2)], searches[0].lengths(candidates)
+    chosen, gaps = [np.zeros(2)], Paths(grid, (0, 0)).lengths(candidates)
     for _ in range(settings.PATROL_POINTS):
         if gaps.max() < cell_size / 2:
             raise InputError(f"{site.name}: room for only {len(chosen) - 1} PATROL_POINTS")
         chosen.append(candidates[gaps.argmax()])
-        searches.append(Paths(grid, chosen[-1]))
-        gaps = np.minimum(gaps, searches[-1].lengths(candidates))
+        gaps = np.minimum(gaps, Paths(grid, chosen[-1]).lengths(candidates))
     places = np.array(chosen)
 
     corner, fire_cell = spots.min(0) - cell_size / 2, np.full(2, settings.PATROL_FIRE_CELL)
     columns, rows = ((spots - corner) // fire_cell).astype(int).T
     fuel = np.zeros((rows.max() + 1, columns.max() + 1), bool)
     fuel[rows, columns] = True
-    routes = [search.routes(places)[0] for search in searches]
+    routes = [Paths(grid, place).routes(places)[0] for place in places]
     walls = ~cropped(reachable)
     spare = np.rint(fire_cell * fuel.shape / cell_size).astype(int) - walls.shape
     walls = np.pad(walls, [(0, max(cells, 0)) for cells in spare], constant_values=True)

@@ -39,8 +39,7 @@ class Replay:
     def add(self, views: Floats, actions: Ints, result: Result) -> None:
         row = self.added % self.rows
         self.views[row], self.actions[row], self.truncated[row] = views, actions, result.truncated
-        rewards = np.maximum(result.rewards, self.settings.DQN_REWARD_FLOOR)
-        self.rewards[row] = self.settings.DQN_REWARD_SCALE * rewards
+        self.rewards[row] = self.settings.DQN_REWARD_SCALE * result.rewards
         self.discounts[row] = self.settings.DQN_DISCOUNT**result.spans * ~result.terminated
         self.added += 1
 

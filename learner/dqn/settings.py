@@ -18,7 +18,6 @@ class DQNSettings(Section):
     DQN_RETURN_STEPS: Count
     DQN_DISCOUNT: Share
     DQN_REWARD_SCALE: Positive
-    DQN_REWARD_FLOOR: float
     DQN_LEARNING_RATE: Positive
     DQN_MAX_GRADIENT_NORM: Positive
     DQN_TARGET_GAP: Count

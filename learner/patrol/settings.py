@@ -22,4 +22,5 @@ class Settings(PatrolSettings, DQNSettings, LoopSettings, MapSettings):
     PATROL_GREEDY: Chance
     PATROL_TABLE_LIMIT: Count
     PATROL_DQN_STEPS: Count
+    PATROL_DQN_FLOOR: float
     PATROL_VALIDATION_EPISODES: Annotated[int, Field(ge=1, le=MOST_EPISODES)]

@@ -29,7 +29,7 @@ class Table:
 
     def __init__(self, site: Site, settings: Settings) -> None:
         self.site, self.drones = site, settings.PATROL_DRONES
-        self.size = f"{len(site.places) - 1} points and {self.drones} drones"
+        self.size = f"PATROL_POINTS={len(site.places) - 1} and PATROL_DRONES={self.drones}"
         self.name = f"q_values_{len(site.places) - 1}P_{self.drones}D.json"
         self.parts = {"M", "F"} | {
             f"{name}{level}" for name in site.names for level in range(2, 11)
@@ -85,7 +85,9 @@ class Table:
         if isinstance(content, dict) and "format" in content:
             check_format(path, content, KIND, VERSION)
             if (content.get("places"), content.get("drones")) != (self.site.layout, self.drones):
-                raise InputError(f"{path}: learned for another map, PATROL_POINTS or PATROL_DRONES")
+                raise InputError(
+                    f"{path}: its places or drones are not those of this map with {self.size}"
+                )
             return OURS.validate_python(content.get("values"))
         rows = AIDRONE.validate_python(content)
         widths = {len(row) for row in rows.values()}

@@ -8,17 +8,18 @@ import numpy as np
 from core_sim.arrays import Floats, Ints
 from core_sim.patrol.fleet import RESERVE
 from core_sim.patrol.rules import Patrol, Policy
-from core_sim.patrol.settings import PatrolSettings
 from core_sim.patrol.site import CHARGER, Site
 from learner.dqn.task import Result
+from learner.patrol.settings import Settings
 
 LONG_WAIT, LONG_FLIGHT, CLOSE_CALL = 120.0, 30.0, 15.0  # seconds, seconds, percent
 
 
 class PatrolTask:
-    def __init__(self, site: Site, settings: PatrolSettings, seeds: Ints) -> None:
+    def __init__(self, site: Site, settings: Settings, seeds: Ints) -> None:
         self.identity, self.choices = identity(site, settings), 1 + len(site.places)
         self.patrols = [Patrol(site, settings, seed) for seed in seeds.tolist()]
+        self.floor = settings.PATROL_DQN_FLOOR
 
     def views(self) -> Floats:
         return views(self.patrols)
@@ -26,7 +27,10 @@ class PatrolTask:
     def step(self, actions: Ints) -> Result:
         results = []
         for k, (patrol, orders) in enumerate(zip(self.patrols, actions.tolist(), strict=True)):
-            began, reward = patrol.time, patrol.step(orders)
+            began = patrol.time
+            patrol.step(orders)
+            # For each drone, not for the team, which would learn to lose all its drones at once.
+            reward = sum([max(earned, self.floor) for earned in patrol.rewards])
             span = (patrol.time - began) / patrol.settings.PATROL_ACT_TIME
             results.append((reward, span, patrol.terminated, patrol.truncated))
             if patrol.done:
@@ -34,7 +38,7 @@ class PatrolTask:
         return Result(*map(np.array, zip(*results, strict=True)))
 
 
-def identity(site: Site, settings: PatrolSettings) -> dict[str, Any]:
+def identity(site: Site, settings: Settings) -> dict[str, Any]:
     sizes = {"PATROL_POINTS": len(site.places) - 1, "PATROL_DRONES": settings.PATROL_DRONES}
     return {"task": "patrol", **sizes, "map": site.layout}
 

@@ -51,8 +51,8 @@ def test_it_opens_a_table_in_aidrones_form(table, site, settings, path, encoding
     ("change", "words"),
     [
         ({"version": 2}, "needs a newer"),
-        ({"drones": 3}, "another map"),
-        ({"places": []}, "another map"),
+        ({"drones": 3}, "places or drones"),
+        ({"places": []}, "places or drones"),
         ({"values": None}, "not a Q-table"),
         ({"values": {"A7-Z3": {}}}, "'A7-Z3' is not a state"),
         ({"values": {"A7-A3": {"49": 1}}}, "A7-A3 has an action"),
@@ -77,7 +77,7 @@ def test_a_table_that_does_not_fit_is_refused(table, path, change, words):
 
 
 def test_a_table_too_large_points_to_the_dqn(settings):
-    with pytest.raises(InputError, match=r"5 points and 3 drones has 6e\+07 values.*--dqn"):
+    with pytest.raises(InputError, match=r"PATROL_DRONES=3 has 6e\+07 values.*--dqn"):
         Table(raster_site(5), settings.replace(PATROL_DRONES=3))
 
 
