@@ -168,10 +168,9 @@ SWANLAB_MODE = "offline"  # or "disabled"; "online" uploads the curves and setti
 # --- Pretraining: PPO on the prior -----------------------------------------------------------
 
 PRETRAIN_EPISODES = 128  # in a round
-PRETRAIN_LEARNING_RATE = 0.008
-PRETRAIN_HORIZON = 20.0  # seconds over which a decision is judged, before the forecast takes over
+PRETRAIN_LEARNING_RATE = 2e-3
+PRETRAIN_HORIZON = 30.0  # seconds over which a decision is judged, before the forecast takes over
 PRETRAIN_TEMPERATURE = 0.3  # seconds that a nat of entropy is worth
-PRETRAIN_SPREAD = 20.0  # degrees by which headings stray
 PRETRAIN_VALIDATION_GAP = 1_000_000  # decisions
 
 # --- Pictures --------------------------------------------------------------------------------

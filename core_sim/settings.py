@@ -233,7 +233,6 @@ class PretrainingSettings(Section):
     PRETRAIN_LEARNING_RATE: Positive
     PRETRAIN_HORIZON: Positive
     PRETRAIN_TEMPERATURE: NonNegative
-    PRETRAIN_SPREAD: Annotated[float, Field(gt=0, le=80)]
     PRETRAIN_VALIDATION_GAP: Count
 
 

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -10,39 +10,40 @@ from torch import Tensor, nn
 
 from core_sim.arrays import Floats
 from core_sim.settings import Settings
-from learner.networks.prior import Prior
+from learner.networks.prior import AREAS, Prior, guesses, scores, with_guesses
 from learner.practice import STANDING_FEATURES, STANDING_GAP, Practice
 
 CLIP = 0.2
 PARTS = 4  # gradient steps for each round of episodes
-IMITATION_STEPS = 300
+IMITATION_PARTS, IMITATION_PASSES = 128, 6
+GUESS_BATCH, GUESS_RATE = 512, 1e-3
 FORECAST_WIDTH, FORECAST_BATCH, FORECAST_RATE = 96, 256, 5e-4
 TYPICAL_SECONDS = 200.0  # of an episode
 SETTLING = 100  # rounds, after which the learning rate falls with their square root
-RECENCY = 4  # the average weighs a round by its number to this power
+RECENCY = 1.5  # the average weighs a round by its number to this power
 
 
 @dataclass
 class Decisions:
-    outlooks: Tensor  # the decisions' rows, end to end
+    inputs: Tensor  # the decisions' rows, end to end, with the prior's guesses
     counts: Tensor
     choices: Tensor
-    turns: Tensor
 
     @classmethod
-    def of(cls, episodes: Sequence[Practice]) -> "Decisions":
-        columns = ([getattr(e, field.name) for e in episodes] for field in fields(cls))
-        return cls(*(torch.from_numpy(np.concatenate(column)) for column in columns))
+    def of(cls, episodes: Sequence[Practice], prior: Prior) -> "Decisions":
+        outlooks, close_ups, *rest = _joined(episodes, "outlooks", "close_ups", "counts", "choices")
+        pieces = zip(outlooks.split(GUESS_BATCH), close_ups.split(GUESS_BATCH), strict=True)
+        weights = prior.state_dict()
+        return cls(torch.cat([with_guesses(weights, *piece) for piece in pieces]), *rest)
 
-    def under(self, prior: Prior, spread: float) -> tuple[Tensor, Tensor]:
-        """Per decision: the log probability of its action, less a constant; and the entropy."""
-        logits, turns = prior(self.outlooks)
+    def under(self, prior: Prior) -> tuple[Tensor, Tensor]:
+        """Per decision: the log probability of its choice, and the entropy."""
+        logits = scores(prior.state_dict(keep_vars=True), self.inputs)
         owner, blank = torch.repeat_interleave(self.counts), torch.zeros(len(self.counts))
         logits = logits - torch.segment_reduce(logits.detach(), "max", lengths=self.counts)[owner]
         logs = logits - blank.index_add(0, owner, logits.exp()).log()[owner]
         taken = self.counts.cumsum(0) - self.counts + self.choices
-        strayed = ((self.turns - turns[taken]) / spread) ** 2 / 2
-        return logs[taken] - strayed, -blank.index_add(0, owner, logs.exp() * logs)
+        return logs[taken], -blank.index_add(0, owner, logs.exp() * logs)
 
 
 class Forecast(nn.Module):
@@ -74,47 +75,52 @@ class PPO(nn.Module):
         self.prior, self.forecast = Prior(settings.PRIOR_WIDTH), Forecast()
         self.average = copy.deepcopy(self.prior)
         self.register_buffer("rounds", torch.zeros((), dtype=torch.long))
-        self.optimiser = torch.optim.Adam(self.prior.parameters())
+        self.optimiser = torch.optim.Adam(self.prior.scorer.parameters())
+        self.guesser = torch.optim.AdamW(self.prior.guesser.parameters(), GUESS_RATE, fused=True)
         self.forecaster = torch.optim.Adam(self.forecast.parameters(), FORECAST_RATE, fused=True)
 
     def imitate(self, episodes: Sequence[Practice]) -> None:
-        """Fit the inputs' scales, and copy a teacher's choices loosely."""
-        self.prior.whiten(Decisions.of(episodes).outlooks)
-        parts, optimiser = _parts(episodes), torch.optim.Adam([self.prior.direct], 0.02)
-        for step in range(IMITATION_STEPS):
-            logs, entropy = parts[step % len(parts)].under(self.prior, spread=np.inf)
-            penalty = 1e-3 * self.prior.direct.square().sum()
-            _descend(optimiser, penalty - logs.mean() - 0.1 * entropy.mean())
+        """Learn to guess, fit the inputs' scales, and copy the teacher's choices loosely."""
+        for _ in range(2):
+            self._fit_guesses(episodes)
+        parts = self._parts(episodes, IMITATION_PARTS)
+        self.prior.whiten(torch.cat([part.inputs for part in parts]))
+        optimiser = torch.optim.Adam(self.prior.scorer.parameters(), 5e-3)
+        for part in parts * IMITATION_PASSES:
+            logs, entropy = part.under(self.prior)
+            _descend(optimiser, -(logs + 0.5 * entropy).mean())
 
     def begin(self, episodes: Sequence[Practice]) -> None:
         """Start the average from `prior`, and the forecast from these episodes' true times."""
         self.average.load_state_dict(self.prior.state_dict())
         lefts = [e.metrics.completion_time - e.times for e in episodes]
-        for _ in range(20):
-            self._fit(episodes, lefts)
+        for _ in range(8):
+            self._fit_forecast(episodes, lefts)
 
     def update(self, episodes: Sequence[Practice]) -> dict[str, float]:
         """One pass over episodes that `prior`, as it now is, has flown."""
-        settings, parts = self.settings, _parts(episodes)
+        settings, parts = self.settings, self._parts(episodes, PARTS)
         lefts, savings = zip(*(self._judge(episode) for episode in episodes), strict=True)
         with torch.no_grad():
-            before = [part.under(self.prior, settings.PRETRAIN_SPREAD)[0] for part in parts]
+            before = [part.under(self.prior)[0] for part in parts]
         rate = settings.PRETRAIN_LEARNING_RATE / (1 + int(self.rounds) / SETTLING) ** 0.5
         self.optimiser.param_groups[0]["lr"] = rate
         for k, (part, old) in enumerate(zip(parts, before, strict=True)):
             saved = torch.from_numpy(np.concatenate(savings[k::PARTS]))
             saved -= saved.mean()
-            logs, entropy = part.under(self.prior, settings.PRETRAIN_SPREAD)
+            logs, entropy = part.under(self.prior)
             ratio = (logs - old).exp()
             gain = torch.minimum(ratio * saved, ratio.clamp(1 - CLIP, 1 + CLIP) * saved)
             _descend(self.optimiser, -(gain + settings.PRETRAIN_TEMPERATURE * entropy).mean())
-        error = self._fit(episodes, lefts)
+        errors = {
+            "loss/forecast": self._fit_forecast(episodes, lefts),
+            "loss/guesses": self._fit_guesses(episodes),
+        }
         self.rounds += 1
         share = (RECENCY + 1) / (RECENCY + int(self.rounds))
         for mean, own in zip(self.average.parameters(), self.prior.parameters(), strict=True):
             mean.data.lerp_(own.data, share)
-        return {
-            "loss/forecast": error,
+        return errors | {
             "loss/advantage_spread": float(saved.std(correction=0)),
             "loss/divergence": float((ratio - 1 - ratio.log()).mean().detach()),
             "entropy/viewpoint": float(entropy.mean().detach()),
@@ -134,8 +140,8 @@ class PPO(nn.Module):
         savings = (forecasts - returns) * np.sqrt(TYPICAL_SECONDS / (forecasts[0] + 1))
         return returns - times, savings.repeat(STANDING_GAP)[: len(episode.counts)]
 
-    def _fit(self, episodes: Sequence[Practice], lefts: Sequence[Floats]) -> float:
-        standings = torch.from_numpy(np.concatenate([e.standings for e in episodes]))
+    def _fit_forecast(self, episodes: Sequence[Practice], lefts: Sequence[Floats]) -> float:
+        (standings,) = _joined(episodes, "standings")
         targets, errors = torch.from_numpy(np.concatenate(lefts)), []
         for rows in torch.randperm(len(targets)).split(FORECAST_BATCH):
             seconds = self.forecast(standings[rows])
@@ -144,9 +150,25 @@ class PPO(nn.Module):
             errors.append(error.item())
         return float(np.mean(errors))
 
+    def _fit_guesses(self, episodes: Sequence[Practice]) -> float:
+        outlooks, close_ups, areas = _joined(episodes, "outlooks", "close_ups", "areas")
+        (known,), errors = (~areas.isnan()).nonzero(as_tuple=True), []
+        for rows in known[torch.randperm(len(known))].split(GUESS_BATCH):
+            logits = guesses(self.prior.state_dict(keep_vars=True), outlooks[rows], close_ups[rows])
+            truth = (areas[rows, None] < torch.tensor(AREAS)).float()
+            error = nn.functional.binary_cross_entropy_with_logits(logits, truth)
+            _descend(self.guesser, error)
+            errors.append(error.item())
+        return float(np.mean(errors))
 
-def _parts(episodes: Sequence[Practice]) -> list[Decisions]:
-    return [Decisions.of(episodes[k::PARTS]) for k in range(min(PARTS, len(episodes)))]
+    def _parts(self, episodes: Sequence[Practice], most: int) -> list[Decisions]:
+        parts = (episodes[k::most] for k in range(min(most, len(episodes))))
+        return [Decisions.of(part, self.prior) for part in parts]
+
+
+def _joined(episodes: Sequence[Practice], *names: str) -> list[Tensor]:
+    columns = ([getattr(episode, name) for episode in episodes] for name in names)
+    return [torch.from_numpy(np.concatenate(column)) for column in columns]
 
 
 def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:

@@ -1,4 +1,4 @@
-"""Whole episodes flown by a quick policy, noting what PPO needs. They run on every core."""
+"""Whole episodes flown by the prior or its teacher, noting what PPO needs."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core_sim.arrays import Floats, Ints
-from core_sim.environment import Action, Environment
-from core_sim.heuristics import coordinated
+from core_sim.arrays import Bytes, Floats, Ints
+from core_sim.environment import Environment
+from core_sim.heuristics import best_action, coordinated
+from core_sim.kernels.hinterland import hinterland
 from core_sim.kernels.outlook import outlook
+from core_sim.kernels.survey import NO_CLUSTER
 from core_sim.kernels.workload import WORKLOAD_FEATURES, Workload
 from core_sim.metrics import Metrics
 from learner.networks.prior import opinion
@@ -18,6 +20,10 @@ from learner.variety import Variant
 Weights = Mapping[str, Floats]
 STANDING_FEATURES = WORKLOAD_FEATURES + 18
 STANDING_GAP = 4  # decisions
+REACH = 12.0  # metres from a frontier, of the area behind it
+# Slivers are best left, as success needs only SUCCESS_RATE. PPO would not find that out by itself:
+# it gains nothing to pass a sliver once and come back for it.
+SLIVER_AREA, SLIVER_PENALTY = 6.0, 40.0  # m², and seconds
 
 
 @dataclass
@@ -26,56 +32,51 @@ class Practice:
 
     metrics: Metrics
     outlooks: Floats  # the decisions' rows, end to end
+    close_ups: Bytes
+    areas: Floats  # per row: the true m² behind its frontier, or NaN between standings
     counts: Ints  # per decision: its rows
     choices: Ints
-    turns: Floats  # degrees from the best heading
     standings: Floats  # (standings, STANDING_FEATURES)
     times: Floats  # of the standings
 
 
-def practise(weights: Weights | None, spread: float, variant: Variant) -> Practice:
-    """Fly samples from the prior, with headings `spread` degrees wide; or else `coordinated`."""
+def practise(weights: Weights | None, variant: Variant) -> Practice:
+    """Fly samples from the prior; or else as its teacher: `coordinated`, told which are slivers."""
     site, settings, seed = variant
     env, rng = Environment(site, settings, seed=seed), np.random.default_rng([seed, 1])
     workload = Workload(env.world.truth)
-    outlooks, choices, turns, standings, times = [], [], [], [], []
+    decisions, standings, times = [], [], []
     while not env.done:
-        if env.decisions % STANDING_GAP == 0:
+        rows, close_ups = outlook(env.knowledge, env.graph, settings)
+        due = env.decisions % STANDING_GAP == 0
+        areas = _areas(env) if due or weights is None else np.full(len(rows), np.nan)
+        if due:
             standings.append(standing(env, workload))
             times.append(env.world.time)
-        rows = outlook(env.knowledge, env.graph, settings)
         if weights is None:
-            choice, turn = int(coordinated(env.graph, settings, rng).argmax()), 0.0
+            scores = coordinated(env.graph, settings, rng) - SLIVER_PENALTY * (areas < SLIVER_AREA)
         else:
-            logits, means = opinion(weights, rows)
-            choice = int((logits + rng.gumbel(size=len(rows))).argmax())
-            turn = float(means[choice]) + spread * rng.standard_normal()
-        outlooks.append(rows)
-        choices.append(choice)
-        turns.append(turn)
-        _fly(env, choice, turn)
-    return Practice(
-        metrics=env.metrics(),
-        outlooks=np.concatenate(outlooks) if outlooks else np.empty(0),
-        counts=np.array([len(rows) for rows in outlooks]),
-        choices=np.array(choices),
-        turns=np.array(turns, np.float32),
-        standings=np.array(standings, np.float32),
-        times=np.array(times, np.float32),
-    )
+            scores = opinion(weights, rows, close_ups) + rng.gumbel(size=len(rows))
+        decisions.append((rows, close_ups, areas, [len(rows)], [scores.argmax()]))
+        env.step(best_action(env.graph, scores))
+    columns = map(np.concatenate, zip(*decisions or [([],) * 5], strict=True))
+    return Practice(env.metrics(), *columns, np.array(standings, "f4"), np.array(times, "f4"))
 
 
 def play_prior(weights: Weights, envs: Sequence[Environment]) -> None:
-    """Run episodes to their ends with the prior's likeliest actions."""
+    """Run episodes to their ends with the prior's likeliest choices."""
     for env in envs:
         while not env.done:
-            logits, turns = opinion(weights, outlook(env.knowledge, env.graph, env.settings))
-            _fly(env, int(logits.argmax()), turns[logits.argmax()])
+            logits = opinion(weights, *outlook(env.knowledge, env.graph, env.settings))
+            env.step(best_action(env.graph, logits))
 
 
-def _fly(env: Environment, choice: int, turn: float) -> None:
-    heading = env.graph.viewpoints.headings[choice] + env.settings.LEARN_HEADING * turn
-    env.step(Action(choice, heading))
+def _areas(env: Environment) -> Floats:
+    belief, clusters = env.knowledge.belief, env.graph.viewpoints.clusters
+    frontiers, areas = clusters != NO_CLUSTER, np.full(len(clusters), np.inf)
+    behind = hinterland(env.world.truth, belief, [(belief, clusters[frontiers].tolist())], REACH)
+    areas[frontiers] = behind[:, 0]
+    return areas
 
 
 def standing(env: Environment, workload: Workload) -> list[float]:

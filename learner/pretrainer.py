@@ -23,7 +23,7 @@ from learner.weights import Stored, new_sac, save_state, save_weights
 
 KIND, VERSION = "pretraining", 1
 STATE = "pretraining.safetensors"
-FIRST_ROUNDS = 3  # of episodes, before the first update
+FIRST_ROUNDS = 8  # of episodes, before the first update
 
 
 @dataclass
@@ -52,7 +52,7 @@ class Pretrainer:
         self.sac.log_temperatures.data.zero_()
 
     def begin(self, weights: Stored | None) -> None:
-        """Start from the prior in a weights file, or else from a copy of `coordinated`."""
+        """Start from the prior in a weights file, or else from a copy of the teacher's choices."""
         prior, count = self.ppo.prior, FIRST_ROUNDS * self.settings.PRETRAIN_EPISODES
         if weights:
             with weights.blame():
@@ -91,7 +91,7 @@ class Pretrainer:
     def _fly(self, weights: Weights | None, count: int) -> list[Practice]:
         settings, rng = self.settings, self.rng
         variants = [vary(site, settings, rng) for site in draw_maps(self.maps, count, rng)]
-        work = partial(practise, weights, settings.PRETRAIN_SPREAD)
+        work = partial(practise, weights)
         episodes = [e for e in spread(work, variants, "flying", chunk=4) if e.metrics.decisions]
         if not episodes:
             raise InputError("the maps are so small that the launch scan explores them")

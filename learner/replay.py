@@ -24,6 +24,7 @@ def rows_per_decision(settings: Settings) -> dict[str, int]:
         "true_edges": 5 * nodes,
         "views": 14,
         "outlook": 14,
+        "close_ups": 14,
         "teammates": teammates,
         "teammate_nodes": teammates,
         "image": runs,

@@ -18,7 +18,7 @@ Sample = dict[str, Array]
 
 # Fields whose number of rows differs from decision to decision.
 RAGGED = frozenset(
-    {"nodes", "edges", "image", "views", "outlook"}
+    {"nodes", "edges", "image", "views", "outlook", "close_ups"}
     | {"true_features", "true_edges", "true_image", "teammates", "teammate_nodes"}
 )
 
@@ -40,7 +40,8 @@ def pack(
         "image_frame": observation.image_frame,
     }
     if observation.outlook is not None:
-        sample["outlook"] = observation.outlook.astype(np.float16)
+        rows, sample["close_ups"] = observation.outlook
+        sample["outlook"] = rows.astype(np.float16)
     if privileged is not None:
         extra = np.zeros((len(privileged.extra_nodes), nodes.shape[1]), np.float32)
         extra[:, : privileged.extra_nodes.shape[1]] = privileged.extra_nodes

@@ -32,7 +32,7 @@ class Scene:
     gains_by_heading: Tensor  # (batch, k, 36)
     images: list[tuple[Tensor, Tensor]]  # per size: the samples that have it, and their images
     image_frames: Tensor  # (batch, 3) centre x, y and side, in the units of node positions
-    outlook: Tensor | None = None  # (batch, k, features) for the prior
+    outlook: tuple[Tensor, ...] = ()  # for a prior: (batch, k, features) and the close-ups
     tokens: Tensor | None = None  # a frozen backbone's output for the images, if it is at hand
     teammates: Teammates | None = None
 
@@ -40,7 +40,7 @@ class Scene:
 def actor_scene(table: Table, ids: Ints, device: torch.device) -> Scene:
     nodes, mask = table.padded("nodes", ids, table.fields["own_nodes"][ids])
     views, candidate_mask = (_tensor(part, device) for part in table.padded("views", ids))
-    outlook = table.padded("outlook", ids)[0] if "outlook" in table.fields else None
+    outlook = (name for name in ("outlook", "close_ups") if name in table.fields)
     return Scene(
         nodes=_tensor(nodes, device),
         node_mask=_tensor(mask, device),
@@ -53,7 +53,7 @@ def actor_scene(table: Table, ids: Ints, device: torch.device) -> Scene:
         gains_by_heading=views[..., 1:],
         images=_images(table, "image", ids, device),
         image_frames=_tensor(table.fields["image_frame"][ids], device),
-        outlook=None if outlook is None else _tensor(outlook, device),
+        outlook=tuple(_tensor(table.padded(name, ids)[0], device) for name in outlook),
     )
 
 

@@ -1,4 +1,9 @@
+from libc.stdint cimport uint8_t
+
 from .grid cimport Grid, Point
+
+cpdef enum:
+    CLOSE_UP = 19  # cells a side
 
 cdef struct Beyond:  # the unknown space behind a frontier; all but the direction run from 0 to 1
     float near, far  # how far rays get through it, up to NEAR and up to RAY_METRES
@@ -8,3 +13,4 @@ cdef struct Beyond:  # the unknown space behind a frontier; all but the directio
 
 
 cdef Beyond look_beyond(Grid grid, Point at) noexcept nogil
+cdef void close_up(Grid grid, Point at, Point way, uint8_t* cells) noexcept nogil

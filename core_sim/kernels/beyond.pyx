@@ -1,7 +1,7 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """How much room a belief leaves behind a frontier: a pocket, a short cut, or open country."""
 
-from libc.math cimport M_PI, cos, hypot, sin
+from libc.math cimport M_PI, cos, fabs, hypot, sin
 
 from .features cimport NEAR
 from .grid cimport FREE, UNKNOWN
@@ -54,6 +54,19 @@ cdef Beyond look_beyond(Grid grid, Point at) noexcept nogil:
             value = value_at(grid, at, Point(column, row), reach / (SAMPLES - 1))
             seen.room += <float>(value == UNKNOWN) / (SAMPLES * SAMPLES)
     return seen
+
+
+cdef void close_up(Grid grid, Point at, Point way, uint8_t* cells) noexcept nogil:
+    """The cells around `at`, turned and flipped so that `way` points right and a little down."""
+    cdef int row, column, right = 1 if way.x >= 0 else -1, down = 1 if way.y >= 0 else -1
+    cdef bint swapped = fabs(way.y) > fabs(way.x)
+    cdef Point step
+    for row in range(-(CLOSE_UP // 2), CLOSE_UP // 2 + 1):
+        for column in range(-(CLOSE_UP // 2), CLOSE_UP // 2 + 1):
+            step = Point(row, column) if swapped else Point(column, row)
+            step = Point(right * step.x, down * step.y)
+            cells[0] = value_at(grid, at, step, 1)
+            cells += 1
 
 
 cdef inline int value_at(Grid grid, Point at, Point way, double steps) noexcept nogil:

@@ -1,15 +1,15 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-"""Each candidate as the prior sees it: one row that sums up the flight, the map and the team.
+"""Each candidate as the prior sees it: a row on the flight, the map and the team, and a close-up.
 
-A mirrored world gives the same even features, which come first, and negated odd ones.
+Neither changes when the world is mirrored or turned by a right angle.
 """
 
-from libc.math cimport INFINITY, M_PI, atan2, copysign, cos, fabs, hypot, logf, sin, sqrt
-from libc.stdint cimport int64_t
+from libc.math cimport INFINITY, M_PI, copysign, cos, fabs, hypot, logf, sin, sqrt
+from libc.stdint cimport int64_t, uint8_t
 
 from .belief cimport Belief, tile_of
-from .beyond cimport Beyond, look_beyond
-from .buffers cimport ANY, DOUBLE, FLOAT, LONG, checked, data, records, zeros
+from .beyond cimport CLOSE_UP, Beyond, close_up, look_beyond
+from .buffers cimport ANY, BYTE, DOUBLE, FLOAT, LONG, checked, data, records, zeros
 from .features cimport FAR, FARTHEST, NEAR, WORLD, cells_in_view, squashed
 from .gossip cimport Report, surplus
 from .grid cimport Point
@@ -20,8 +20,11 @@ from .gossip import REPORT
 from .sensor import sensor_for
 
 cpdef enum:
-    EVEN_FEATURES = 84
-    ODD_FEATURES = 11
+    OUTLOOK_FEATURES = 87
+
+cdef enum:
+    SHARED_FEATURES = 17
+    SLIVER_CELLS = 12  # a cluster this size is as likely a room's corner as a way on
 
 cdef struct Candidate:
     Beyond beyond
@@ -30,16 +33,19 @@ cdef struct Candidate:
     double time, length, turn, gain, size, rendezvous
     double own  # metres from the drone, along the edges
     double rival  # the least that a teammate who knows of it has to fly
-    double mine  # 0 to 1: how much nearer the drone is than that teammate
+    double wide  # 0 for a sliver, to 1
+    double mine  # the same, times how much nearer the drone is than that teammate (0 to 1)
     double worth  # grows with the room behind it
     int64_t date  # the free cells known when its surroundings last changed
 
 
 def outlook(knowledge, graph, settings):
-    """(k, EVEN_FEATURES + ODD_FEATURES), from the drone's own knowledge."""
+    """(k, OUTLOOK_FEATURES) and (k, CLOSE_UP²), from the drone's own knowledge."""
     cdef Outlook scene = Outlook(knowledge, graph, settings)
-    result = zeros(FLOAT, scene.count, EVEN_FEATURES + ODD_FEATURES)
-    cdef float[16] situation
+    result = zeros(FLOAT, scene.count, OUTLOOK_FEATURES)
+    close_ups = zeros(BYTE, scene.count, CLOSE_UP * CLOSE_UP)
+    cdef uint8_t* cells = <uint8_t*>data(close_ups)
+    cdef float[SHARED_FEATURES] situation
     cdef Py_ssize_t i, k
     scene.cursor = situation
     scene.describe_situation(settings)
@@ -50,10 +56,11 @@ def outlook(knowledge, graph, settings):
         scene.describe_linked(i)
         scene.describe_unlinked(i)
         scene.describe_others(i)
-        for k in range(16):
+        for k in range(SHARED_FEATURES):
             scene.put(situation[k])
-        scene.describe_sides(i)
-    return result
+        close_up(scene.belief, scene.nodes.items[i + 1].at, scene.candidates[i].beyond.way, cells)
+        cells += CLOSE_UP * CLOSE_UP
+    return result, close_ups
 
 
 cdef class Outlook:
@@ -119,14 +126,16 @@ cdef class Outlook:
             c.turn, c.gain = (<double*>data(turns))[i], (<double*>data(gains))[i]
             c.size, c.rendezvous = (<int64_t*>data(sizes))[i], (<double*>data(rendezvous))[i + 1]
             c.beyond = look_beyond(self.belief, self.nodes.items[i + 1].at)
-            c.worth, c.own, c.rival = 0.1 + 3 * c.beyond.far, self.length(i, 0), FARTHEST
+            c.wide = 1 - nearness(c.size ** 2, SLIVER_CELLS ** 2)
+            c.worth = 0.1 + 3 * c.beyond.far * c.wide
+            c.own, c.rival = self.length(i, 0), FARTHEST
             c.date = self.belief.tile_dates.items[
                 tile_of(self.nodes.items[i + 1].cell, self.belief.stride)
             ]
             for m in range(self.others):
                 if self.knows(m, i):
                     c.rival = min(c.rival, self.arrival(m, i))
-            c.mine = 0.5 + 0.5 * bounded((c.rival - c.own) / <double>NEAR)
+            c.mine = c.wide * (0.5 + 0.5 * bounded((c.rival - c.own) / <double>NEAR))
             self.quickest = min(self.quickest, c.time)
         return 0
 
@@ -146,6 +155,7 @@ cdef class Outlook:
         self.put(ages / max(self.others, 1))
         self.put(logf(1 + most_surplus / <double>WORLD))
         self.put(logf(self.count))
+        self.put(logf(1 + 3000.0 * self.belief.cluster_count / (self.belief.free_cells + 3000)))
         self.put(logf(1 + mine))
         self.put(logf(1 + worth / (1 + linked)))
         self.put(squashed(self.quickest))
@@ -177,8 +187,9 @@ cdef class Outlook:
         self.put(c.gain / self.most_gain)
         self.put(logf(0.01 + c.gain / self.most_gain) / 2)
         self.put(logf(1 + c.size) / 3)
+        self.put(c.wide)
         self.put(all_round / SECTORS / self.most_gain * 3)
-        self.put(self.unknown_here(c.gaze, False))
+        self.put(self.unknown_here(c.gaze))
 
     cdef void describe_place(self, Py_ssize_t i) noexcept:
         """What may lie behind the frontier, and where it is in the known map."""
@@ -234,6 +245,7 @@ cdef class Outlook:
         self.put(bounded((first - c.own) / <double>NEAR))
         self.put(bounded((first - c.own) / <double>FAR))
         self.put(logf(1 + closer))
+        self.put(min(first, 3 * NEAR) / <double>NEAR)
         self.put(logf(1 + claimed))
         self.put(logf(1 + near))
         self.put(logf(1 + around))
@@ -287,18 +299,18 @@ cdef class Outlook:
                 continue
             other, metres = self.candidates + j, self.length(i, j + 1)
             closing = bounded((other.own - metres) / (c.own + 1) * 2)
-            lost = min(metres, other.rival) - min(other.own, other.rival)
+            lost = other.wide * (min(metres, other.rival) - min(other.own, other.rival))
             pocket = nearness(other.beyond.far, 0.1)
             nearest = min(nearest, metres)
             nearest_mine = min(nearest_mine, metres + FAR * (1 - other.mine))
             quicker += other.time < c.time
-            near += nearness(metres, NEAR)
+            near += other.wide * nearness(metres, NEAR)
             rich += other.worth * nearness(metres, 2 * NEAR)
             rich_mine += other.worth * other.mine * nearness(metres, FAR)
             worth += other.worth
             worth_mine += other.worth * other.mine
             mean += metres
-            to_all += closing
+            to_all += other.wide * closing
             to_worth += other.worth * closing
             to_mine += other.worth * other.mine * closing
             left += other.mine * max(-closing, 0) * nearness(other.own, 2 * NEAR)
@@ -329,42 +341,12 @@ cdef class Outlook:
         self.put(lead / (worth + 0.1))
         self.put(squashed(c.own))
 
-    cdef void describe_sides(self, Py_ssize_t i) noexcept:
-        """The odd features: what lies to one side of the best heading, less the other."""
-        cdef Candidate* c = self.candidates + i
-        cdef Point node = position(self.nodes.items[i + 1]), here = position(self.nodes.items[0])
-        cdef Point midway = Point((here.x + c.stop.x) / 2, (here.y + c.stop.y) / 2), to
-        cdef double beside = 0, along = 0
-        cdef int step, best = heading_index(c.gaze)
-        cdef const double* gains = self.gains + i * SECTORS
-        cdef Py_ssize_t j
-        for j in range(self.count):
-            if j != i:
-                to = position(self.nodes.items[j + 1])
-                beside += cross(c.gaze, towards(c.stop, to)) * nearness(self.length(i, j + 1), NEAR)
-                along += cross(c.gaze, towards(midway, to)) * nearness(
-                    hypot(to.x - midway.x, to.y - midway.y), NEAR
-                )
-        for step in (2, 5, 9):
-            self.put(
-                (gains[(best + step) % SECTORS] - gains[(best - step + SECTORS) % SECTORS])
-                / (c.gain + 0.05 * self.most_gain)
-            )
-        self.put(sin(c.turn * M_PI / 180))
-        self.put(cross(c.gaze, c.setting_out))
-        self.put(cross(c.gaze, c.arriving))
-        self.put(cross(c.gaze, towards(c.stop, node)))
-        self.put(cross(c.gaze, c.beyond.way))
-        self.put(bounded(beside))
-        self.put(bounded(along))
-        self.put(self.unknown_here(c.gaze, True))
-
-    cdef double unknown_here(self, Point gaze, bint sideways) noexcept:
-        """The unknown cells in range of the drone, weighed by how far ahead or aside they are."""
+    cdef double unknown_here(self, Point gaze) noexcept:
+        """The unknown cells in range of the drone, weighed by how far ahead they are."""
         cdef double total = 0
         cdef int k
         for k in range(SECTORS):
-            total += self.around[k] * (cross(gaze, WAYS[k]) if sideways else dot(gaze, WAYS[k]))
+            total += self.around[k] * dot(gaze, WAYS[k])
         return bounded(4 * total / self.most_gain)
 
     cdef inline void put(self, float value) noexcept:
@@ -400,14 +382,6 @@ for sector in range(SECTORS):
     )
 
 
-cdef inline int heading_index(Point gaze) noexcept:
-    return <int>(atan2(gaze.y, gaze.x) * SECTORS / (2 * M_PI) + SECTORS + 0.5) % SECTORS
-
-
-cdef inline Point position(Place place) noexcept:
-    return Point(place.x, place.y)
-
-
 cdef inline Point towards(Point a, Point b) noexcept:
     cdef double length = sqrt((b.x - a.x) ** 2 + (b.y - a.y) ** 2) + 1e-6
     return Point((b.x - a.x) / length, (b.y - a.y) / length)
@@ -415,10 +389,6 @@ cdef inline Point towards(Point a, Point b) noexcept:
 
 cdef inline double dot(Point a, Point b) noexcept:
     return a.x * b.x + a.y * b.y
-
-
-cdef inline double cross(Point a, Point b) noexcept:
-    return a.x * b.y - a.y * b.x
 
 
 cdef inline double nearness(double metres, double scale) noexcept:

@@ -2,7 +2,7 @@
 """How much flying is left in an episode, judged on a coarse graph of the true map."""
 
 import numpy as np
-from skimage.measure import label
+from scipy import ndimage
 
 from libc.stdint cimport int64_t
 
@@ -34,9 +34,11 @@ cdef class Workload:
 
     def __init__(self, Grid truth not None):
         reachable = np.pad(Paths(truth, (0, 0)).reached(), 1)
-        rows, columns = (np.arange(n) // SIDE % 2 for n in reachable.shape)
-        colours = (1 + 2 * rows[:, None] + columns).astype(np.uint8) * reachable
-        labels = label(colours, connectivity=1).astype(np.int64, copy=False)
+        # A blank line between the blocks keeps their patches apart.
+        rows, columns = [np.arange(n) + np.arange(n) // SIDE for n in reachable.shape]
+        spaced = np.zeros((rows.max() + 1, columns.max() + 1), bool)
+        spaced[np.ix_(rows, columns)] = reachable
+        labels = ndimage.label(spaced)[0].take(rows, 0).take(columns, 1).astype(np.int64)
         before, after, every = slice(SIDE - 1, -1, SIDE), slice(SIDE, None, SIDE), slice(None)
         codes = []
         for a, b, step in (

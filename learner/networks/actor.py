@@ -1,6 +1,6 @@
 """The policy: a pointer over the candidate viewpoints, and a heading for each.
 
-With a prior, both are corrections to the prior's opinion, and start from nothing.
+With a prior, the pointer's logits are a correction to the prior's, and start from nothing.
 """
 
 import math
@@ -41,7 +41,7 @@ class Choice:
         return -(self.probabilities * self.log_probabilities).sum(1)
 
     def divergences(self) -> Tensor:
-        """(batch, 2): the Kullback-Leibler divergences from the prior, of viewpoint and heading."""
+        """(batch, 2): Kullback-Leibler divergences from the prior and from the first headings."""
         assert self.prior is not None
         first = FIRST_LOG_STD["best_gain"]
         stretch, shift = self.log_std - first, self.mean / math.exp(first)
@@ -94,11 +94,10 @@ class Actor(nn.Module):
         agreement = summary * candidates / math.sqrt(nodes.shape[2])
         logits, reference, prior = agreement.sum(2), scene.best_headings, None
         if settings.USE_PRIOR:
-            prior, turns = self.prior(scene.outlook)
+            prior = self.prior(*scene.outlook)
             logits = prior + agreement @ self.gate
-            reference = reference + settings.LEARN_HEADING * turns
             prior = prior.masked_fill(padding, -torch.inf).log_softmax(1).masked_fill(padding, 0)
-        elif settings.LEARN_HEADING and settings.HEADING_REFERENCE == "world":
+        if settings.LEARN_HEADING and settings.HEADING_REFERENCE == "world":
             reference = torch.full_like(reference, 180)
         log_probabilities = logits.masked_fill(padding, -torch.inf).log_softmax(1)
 

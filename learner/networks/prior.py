@@ -1,33 +1,45 @@
-"""The prior: a small network that scores each candidate, and turns its heading, from its outlook.
+"""The prior: two small networks that guess the area behind each candidate, and then score it.
 
-It is so cheap that it can learn from a hundred times the episodes that the whole actor can.
+It is so cheap that it can learn from many times the episodes that the whole actor can. The
+functions take NumPy arrays or tensors alike, since one decision is far quicker in NumPy.
 """
 
 import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from core_sim.kernels.outlook import EVEN_FEATURES, ODD_FEATURES
+from core_sim.kernels.beyond import CLOSE_UP
+from core_sim.kernels.grid import FREE, OCCUPIED
+from core_sim.kernels.outlook import OUTLOOK_FEATURES
 
-TURN_SCALE = 20.0  # degrees, for each unit of the network's output
-RIDGE = 0.1  # directions of less variance than this are not stretched in full
-MOST_TURN = 170.0  # degrees from the best heading
+AREAS = (3.0, 6.0, 12.0, 40.0)  # m²; a guess is the chance that there is less than one of these
+INPUTS = OUTLOOK_FEATURES + len(AREAS)
+RIDGE = 0.1  # whitening does not stretch directions of less variance than this in full
 
 
-def opinion(weights: Mapping[str, Any], outlook: Any) -> tuple[Any, Any]:
-    """Logits, and degrees to add to the best headings. It takes NumPy arrays or tensors alike.
+def guesses(weights: Mapping[str, Any], outlook: Any, close_ups: Any) -> Any:
+    """Their logits."""
+    return _mlp(weights, "guesser", _beside(outlook, close_ups == FREE, close_ups == OCCUPIED))
 
-    The turn is a weighted sum of the odd features, so a mirrored world gets a mirrored answer.
-    """
-    even = (outlook[..., :EVEN_FEATURES] - weights["centre"]) @ weights["whitening"]
-    hidden = (even @ weights["first"] + weights["first_bias"]).clip(min=0)
-    hidden = (hidden @ weights["second"] + weights["second_bias"]).clip(min=0)
-    outputs = hidden @ weights["last"] + even @ weights["direct"] + weights["last_bias"]
-    turns = TURN_SCALE * (outputs[..., 1:] * outlook[..., EVEN_FEATURES:]).sum(-1)
-    return outputs[..., 0], turns.clip(-MOST_TURN, MOST_TURN)
+
+def with_guesses(weights: Mapping[str, Any], outlook: Any, close_ups: Any) -> Any:
+    logits = guesses(weights, outlook, close_ups)
+    return _beside(outlook, 1 / (1 + math.e ** -logits.clip(-30, 30)))
+
+
+def scores(weights: Mapping[str, Any], inputs: Any) -> Any:
+    white = (inputs - weights["centre"]) @ weights["whitening"]
+    # Tripled, so that the plain trends are learned sooner than the rest.
+    return _mlp(weights, "scorer", white)[..., 0] + 3 * (white @ weights["scorer.direct"])
+
+
+def opinion(weights: Mapping[str, Any], outlook: Any, close_ups: Any) -> Any:
+    """The candidates' logits."""
+    return scores(weights, with_guesses(weights, outlook, close_ups))
 
 
 class Prior(nn.Module):
@@ -36,27 +48,44 @@ class Prior(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        outputs = 1 + ODD_FEATURES
-        self.register_buffer("centre", torch.zeros(EVEN_FEATURES))
-        self.register_buffer("whitening", torch.eye(EVEN_FEATURES))
-        self.first = nn.Parameter(torch.randn(EVEN_FEATURES, width) / math.sqrt(EVEN_FEATURES))
-        self.first_bias = nn.Parameter(torch.zeros(width))
-        self.second = nn.Parameter(torch.randn(width, width) * math.sqrt(2 / width))
-        self.second_bias = nn.Parameter(torch.zeros(width))
-        self.last = nn.Parameter(torch.zeros(width, outputs))
-        self.direct = nn.Parameter(torch.zeros(EVEN_FEATURES, outputs))
-        self.last_bias = nn.Parameter(torch.zeros(outputs))
+        self.guesser = _layers(OUTLOOK_FEATURES + 2 * CLOSE_UP**2, width, len(AREAS))
+        self.scorer = _layers(INPUTS, width, 1)
+        self.scorer["direct"] = torch.zeros(INPUTS)
+        self.register_buffer("centre", torch.zeros(INPUTS))
+        self.register_buffer("whitening", torch.eye(INPUTS))
 
-    def whiten(self, outlook: Tensor) -> None:
+    def whiten(self, inputs: Tensor) -> None:
         """Make inputs like these uncorrelated. Many are alike, and their differences matter."""
-        even = outlook[:, :EVEN_FEATURES]
-        scale = 1 / even.std(0, correction=0).clamp(min=0.2)
-        variances, axes = torch.linalg.eigh((even * scale).T.cov(correction=0))
-        self.centre[:] = even.mean(0)
+        scale = 1 / inputs.std(0, correction=0).clamp(min=0.2)
+        variances, axes = torch.linalg.eigh((inputs * scale).T.cov(correction=0))
+        self.centre[:] = inputs.mean(0)
         self.whitening[:] = scale[:, None] * (axes / (variances + RIDGE).sqrt()) @ axes.T
 
     def arrays(self) -> dict[str, Any]:
         return {name: tensor.numpy() for name, tensor in self.state_dict().items()}
 
-    def forward(self, outlook: Tensor) -> tuple[Tensor, Tensor]:
-        return opinion(self.state_dict(keep_vars=True), outlook)
+    def forward(self, outlook: Tensor, close_ups: Tensor) -> Tensor:
+        return opinion(self.state_dict(keep_vars=True), outlook, close_ups)
+
+
+def _layers(inputs: int, width: int, outputs: int) -> nn.ParameterDict:
+    return nn.ParameterDict(
+        {
+            "first": torch.randn(inputs, width) / math.sqrt(inputs),
+            "first_bias": torch.zeros(width),
+            "second": torch.randn(width, width) * math.sqrt(2 / width),
+            "second_bias": torch.zeros(width),
+            "last": torch.zeros(width, outputs),
+            "last_bias": torch.zeros(outputs),
+        }
+    )
+
+
+def _mlp(weights: Mapping[str, Any], name: str, values: Any) -> Any:
+    for layer in (f"{name}.first", f"{name}.second"):
+        values = (values @ weights[layer] + weights[f"{layer}_bias"]).clip(min=0)
+    return values @ weights[f"{name}.last"] + weights[f"{name}.last_bias"]
+
+
+def _beside(*parts: Any) -> Any:
+    return torch.cat(parts, -1) if isinstance(parts[0], Tensor) else np.concatenate(parts, -1)

@@ -4,10 +4,12 @@ import torch
 
 from core_sim.environment import Environment
 from core_sim.errors import InputError
-from core_sim.kernels.outlook import EVEN_FEATURES, ODD_FEATURES
+from core_sim.kernels.beyond import CLOSE_UP
+from core_sim.kernels.grid import FREE, OCCUPIED
+from core_sim.kernels.outlook import OUTLOOK_FEATURES
 from core_sim.metrics import Metrics
 from learner import pretrain, train, tune
-from learner.networks.prior import opinion
+from learner.networks.prior import guesses, opinion
 from learner.players import PRETRAINED
 from learner.policy import decide
 from learner.ppo import PPO
@@ -20,34 +22,34 @@ from tests.helpers import advance, assert_one_line, corridor, easy_map, run, set
 from tests.learner.conftest import played
 from tests.learner.test_training import CPU, arguments, only_run, weights_of
 
-QUICK = sets(PRETRAIN_EPISODES=3, PRETRAIN_VALIDATION_GAP=100)
+QUICK = sets(PRETRAIN_EPISODES=2, PRETRAIN_VALIDATION_GAP=100)
 
 
-def test_ppo_learns_both_the_viewpoint_and_the_heading(settings):
-    """One-decision episodes that pay for the first feature, and for turning by the last."""
+def test_ppo_learns_to_choose_and_to_guess(settings):
+    """One-decision episodes that pay for the first feature. A wall in view means little area."""
     ppo, rng = PPO(settings), np.random.default_rng(0)
 
-    def episode():
-        rows = np.zeros((3, EVEN_FEATURES + ODD_FEATURES), np.float32)
-        rows[:, 0], rows[:, -1] = rng.normal(size=3), rng.choice([-1, 1], 3)
-        logits, turns = opinion(weights, rows)
-        choice = (logits + rng.gumbel(size=3)).argmax()
-        turn = turns[choice] + settings.PRETRAIN_SPREAD * rng.normal()
-        seconds = 50 - 5 * rows[choice, 0] + abs(turn - 30 * rows[choice, -1]) / 5
-        metrics = Metrics(True, 1, seconds, *[0] * 7)
-        decision = np.array([3]), np.array([choice]), np.float32([turn])
-        return Practice(
-            metrics, rows, *decision, np.ones((1, STANDING_FEATURES), "f4"), np.zeros(1)
-        )
+    def candidates(features, walls):
+        rows = np.zeros((len(features), OUTLOOK_FEATURES), np.float32)
+        rows[:, 0] = features
+        return rows, np.where(walls, OCCUPIED, FREE).astype("u1")[:, None].repeat(CLOSE_UP**2, 1)
 
-    for _ in range(30):
+    def episode():
+        features, walls = rng.normal(size=3), rng.random(3) < 0.5
+        seen = candidates(features, walls)
+        choice = (opinion(weights, *seen) + rng.gumbel(size=3)).argmax()
+        metrics = Metrics(True, 1, 50 - 5 * features[choice], *[0] * 7)
+        standing = np.ones((1, STANDING_FEATURES), "f4"), np.zeros(1, "f4")
+        return Practice(metrics, *seen, np.where(walls, 1.0, 99), [3], [choice], *standing)
+
+    for _ in range(40):
         weights = ppo.prior.arrays()
         ppo.update([episode() for _ in range(64)])
-    rows = np.zeros((2, EVEN_FEATURES + ODD_FEATURES), np.float32)
-    rows[:, 0], rows[:, -1] = (0, 1), (1, -1)
-    logits, turns = opinion(ppo.average.arrays(), rows)
+    weights = ppo.average.arrays()
+    logits = opinion(weights, *candidates([0, 1], [True, True]))
     assert logits[1] - logits[0] > 2
-    assert turns == pytest.approx([30, -30], abs=12)
+    walled, open_ = guesses(weights, *candidates([0, 0], [True, False]))
+    assert walled.min() > 0 > open_.max()
 
 
 def test_pretraining_repeats_resumes_and_leads_on_to_sac(maps, tmp_path):
@@ -63,7 +65,7 @@ def test_pretraining_repeats_resumes_and_leads_on_to_sac(maps, tmp_path):
     torch.testing.assert_close(before, prior(pretrained("again")), rtol=0, atol=0)
     pretrain.main([f"--resume={first}", f"--decisions={decisions + 1}"])
     assert read_state(first).content["progress"]["decisions"] > decisions
-    assert not torch.equal(before["direct"], prior(first)["direct"])
+    assert not torch.equal(before["scorer.direct"], prior(first)["scorer.direct"])
 
     onward = pretrained("onward", f"--init-from={weights_of(first)}")
     assert torch.equal(prior(onward)["whitening"], before["whitening"])
@@ -81,10 +83,10 @@ def test_an_actor_starts_as_its_prior(settings):
     actor = new_sac(settings.replace(USE_PRIOR=True), CPU).actor
     actor.prior.load_state_dict(read_weights(PRETRAINED).under("actor.prior."))
     observation = advance(Environment(easy_map("office"), actor.settings), 20).observe()
-    logits, turns = opinion(actor.prior.arrays(), observation.outlook)
+    logits = opinion(actor.prior.arrays(), *observation.outlook)
     action = decide(actor, observation, actor.settings)
     assert action.probabilities == pytest.approx(torch.tensor(logits).softmax(0), abs=0.01)
-    heading = (observation.graph.viewpoints.headings + turns)[action.viewpoint]
+    heading = observation.graph.viewpoints.headings[action.viewpoint]
     assert action.heading == pytest.approx(heading % 360, abs=2)
 
 

@@ -9,11 +9,11 @@ from core_sim.heuristics import HEURISTICS
 from core_sim.kernels.belief import Belief
 from core_sim.kernels.beyond import beyond
 from core_sim.kernels.grid import FREE, OCCUPIED, UNKNOWN, Grid
-from core_sim.kernels.outlook import EVEN_FEATURES, outlook
+from core_sim.kernels.outlook import outlook
 from tests.helpers import easy_map, sensible
 from tests.simulator.test_observation import knowing, open_ended_corridor
 
-SHARE_WHO_KNOW = 43  # of the unlinked teammates
+SHARE_WHO_KNOW = 45  # of the unlinked teammates
 
 
 def outlook_of(knowledge, settings):
@@ -24,31 +24,37 @@ def outlook_of(knowledge, settings):
 def test_every_column_is_tame_and_nearly_all_vary(settings, changes):
     env, rows = Environment(easy_map("office"), settings.replace(**changes)), []
     while not env.done:
-        rows += list(outlook(env.knowledge, env.graph, env.settings))
+        rows += list(outlook(env.knowledge, env.graph, env.settings)[0])
         env.step(sensible(env))
     assert np.abs(rows).max() < 6
-    assert (np.std(rows, 0) > 0).sum() > 58
-    assert np.std(rows, 0)[-1] > 0  # so every row is filled to its end
+    assert (np.std(rows, 0) > 0).sum() > 50
+    assert all(row[-1] == 1 for row in rows)  # the field of view, so each is filled to its end
 
 
-def test_a_mirrored_world_negates_only_the_odd_features(settings):
+@pytest.mark.parametrize(
+    ("turn", "start", "teammate", "heading"),
+    [(np.flipud, (54, 11), (20, -2), -90), (np.transpose, (5, 54), (2, 20), 0)],
+)
+def test_a_mirrored_world_looks_the_same(settings, turn, start, teammate, heading):
     cells = open_ended_corridor()
-    cells[1:4, 120:130] = OCCUPIED
-    cells[13:16, 30:40] = OCCUPIED
+    cells[1:5, 120:160] = OCCUPIED
+    cells[12:16, :40] = OCCUPIED
     one = knowing(cells, (54, 5), teammate=(20, 2))
-    other = replace(knowing(cells[::-1], (54, 11), teammate=(20, -2)), heading=-one.heading)
+    other = replace(knowing(turn(cells), start, teammate), heading=heading)
     both = outlook_of(one, settings), outlook_of(other, settings)
-    rows, mirrored = (rows[rows[:, 0].argsort()] for rows in both)
-    assert np.abs(rows[:, EVEN_FEATURES:]).max() > 0.5
-    mirrored[:, EVEN_FEATURES:] *= -1
-    assert np.allclose(rows, mirrored, atol=0.15)  # rays and sectors are not quite symmetric
+    (rows, close_ups), mirrored = (
+        [part[seen[0][:, 0].argsort()] for part in seen] for seen in both
+    )
+    assert np.allclose(rows, mirrored[0], atol=0.15)  # rays and sectors are not quite symmetric
+    assert np.array_equal(close_ups, mirrored[1])
+    assert (close_ups.reshape(-1, 19, 19)[:, 9, 8:11] == (FREE, FREE, UNKNOWN)).all()
 
 
 def test_the_size_of_the_grid_does_not_show(settings):
     cells = np.pad(open_ended_corridor(), 30, constant_values=UNKNOWN)
     wider = np.pad(cells, 80, constant_values=UNKNOWN)
     rows = [
-        outlook_of(knowing(grid, (54 + margin, 8 + margin), teammate=(20, 0)), settings)
+        outlook_of(knowing(grid, (54 + margin, 8 + margin), teammate=(20, 0)), settings)[0]
         for grid, margin in ((cells, 30), (wider, 110))
     ]
     assert np.allclose(*rows, atol=1e-5)
@@ -60,7 +66,7 @@ def test_a_teammate_is_taken_to_know_what_was_known_when_they_parted(settings):
     earlier[:, 100:] = UNKNOWN
     knowledge = knowing(earlier, (54, 8), (0, 0), free_cells=Belief(earlier).free_cells)
     knowledge.belief.update(later)
-    assert outlook_of(knowledge, settings)[:, SHARE_WHO_KNOW].tolist() == [1, 0]
+    assert outlook_of(knowledge, settings)[0][:, SHARE_WHO_KNOW].tolist() == [1, 0]
 
 
 def test_pockets_short_cuts_and_open_country_differ():
