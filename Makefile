@@ -19,7 +19,7 @@ demo: setup
 		--set NUM_META_AGENT=0 --set CURRICULUM=False --set BATCH_SIZE=48
 	cp "$$(ls -d demo/checkpoint/*/ | tail -n 1)policy.safetensors" demo/two-minutes.safetensors
 	$(PYTHON) -m learner.evaluate --maps rooms/test --seeds 2 --out demo/results $(DEMO) \
-		--policy nearest random utility coordinated demo/two-minutes.safetensors pretrained
+		--policy nearest random utility coordinated tour demo/two-minutes.safetensors pretrained
 	$(PYTHON) -m learner.evaluate --maps rooms/test --limit 1 --out demo/episode $(DEMO) \
 		--policy pretrained --gifs > /dev/null
 	@echo "GIF: $$(ls demo/episode/gifs/global/*.gif)"
@@ -40,4 +40,5 @@ sanitize: setup
 		$(PYTHON) setup.py --quiet build_ext --inplace --force
 	cd build/sanitized && PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		$(PYTHON) -m pytest tests/kernels tests/simulator --ignore tests/simulator/test_aec.py
+		$(PYTHON) -m pytest tests/kernels tests/simulator tests/arena/test_rules.py \
+		--ignore tests/simulator/test_aec.py

@@ -89,13 +89,13 @@ COORDINATED_SPREAD_LIMIT = 29.0  # counted up to this
 COORDINATED_YIELD = 9.2  # taken off for each teammate whose goal is closer than this drone
 
 # `tour` minimises the metres of the linked drones' tours.
-TOUR_FORESIGHT = 0.21  # what a metre counts after the first leg
-TOUR_TEAMMATES = 0.3  # and on a teammate's first leg
-TOUR_STOP = 1.9  # added for each later viewpoint
-TOUR_BALANCE = 0.014  # times the square of each tour's cost
-TOUR_GAIN = 3.8  # off the drone's own first leg, as for `coordinated`
-TOUR_SPREAD = 0.56
-TOUR_SPREAD_LIMIT = 35.0
+TOUR_FORESIGHT = 0.17  # what a metre counts after the first leg
+TOUR_TEAMMATES = 0.34  # and on a teammate's first leg
+TOUR_STOP = 1.7  # added for each later viewpoint
+TOUR_BALANCE = 0.009  # times the square of each tour's cost
+TOUR_GAIN = 2.8  # off the drone's own first leg, as for `coordinated`
+TOUR_SPREAD = 0.54
+TOUR_SPREAD_LIMIT = 42.0
 
 # --- Networks --------------------------------------------------------------------------------
 
@@ -168,7 +168,7 @@ SWANLAB_MODE = "offline"  # or "disabled"; "online" uploads the curves and setti
 # --- Pretraining: PPO on the prior -----------------------------------------------------------
 
 PRETRAIN_EPISODES = 128  # in a round
-PRETRAIN_LEARNING_RATE = 2e-3
+PRETRAIN_LEARNING_RATE = 5e-3
 PRETRAIN_HORIZON = 30.0  # seconds over which a decision is judged, before the forecast takes over
 PRETRAIN_TEMPERATURE = 0.3  # seconds that a nat of entropy is worth
 PRETRAIN_VALIDATION_GAP = 1_000_000  # decisions
@@ -200,6 +200,7 @@ PROFILES = {
     },
 }
 PROFILES["pretrained"] = PROFILES["compact"] | {  # how the shipped weights were trained
+    "GENERATED_MAPS": (200, 20, 70),
     "TRAIN_VARIANTS": (
         (0.35, {"COMM_RANGE": "inf"}),
         (0.15, {"REPLAN": "target_seen"}),

@@ -75,7 +75,7 @@ class PPO(nn.Module):
         self.prior, self.forecast = Prior(settings.PRIOR_WIDTH), Forecast()
         self.average = copy.deepcopy(self.prior)
         self.register_buffer("rounds", torch.zeros((), dtype=torch.long))
-        self.optimiser = torch.optim.Adam(self.prior.scorer.parameters())
+        self.optimiser = torch.optim.Adam(self.prior.scorer.parameters(), betas=(0.9, 0.98))
         self.guesser = torch.optim.AdamW(self.prior.guesser.parameters(), GUESS_RATE, fused=True)
         self.forecaster = torch.optim.Adam(self.forecast.parameters(), FORECAST_RATE, fused=True)
 

@@ -40,8 +40,11 @@ class Practice:
     times: Floats  # of the standings
 
 
-def practise(weights: Weights | None, variant: Variant) -> Practice:
-    """Fly samples from the prior; or else as its teacher: `coordinated`, told which are slivers."""
+def practise(weights: Weights | None, variant: Variant) -> Practice | None:
+    """Fly samples from the prior; or else as its teacher: `coordinated`, told which are slivers.
+
+    None if the launch scan has left nothing to decide.
+    """
     site, settings, seed = variant
     env, rng = Environment(site, settings, seed=seed), np.random.default_rng([seed, 1])
     workload = Workload(env.world.truth)
@@ -59,8 +62,11 @@ def practise(weights: Weights | None, variant: Variant) -> Practice:
             scores = opinion(weights, rows, close_ups) + rng.gumbel(size=len(rows))
         decisions.append((rows, close_ups, areas, [len(rows)], [scores.argmax()]))
         env.step(best_action(env.graph, scores))
-    columns = map(np.concatenate, zip(*decisions or [([],) * 5], strict=True))
-    return Practice(env.metrics(), *columns, np.array(standings, "f4"), np.array(times, "f4"))
+    if not decisions:
+        return None
+    seen, pictures, behind, counts, choices = map(np.concatenate, zip(*decisions, strict=True))
+    progress = np.array(standings, np.float32), np.array(times, np.float32)
+    return Practice(env.metrics(), seen, pictures, behind, counts, choices, *progress)
 
 
 def play_prior(weights: Weights, envs: Sequence[Environment]) -> None:

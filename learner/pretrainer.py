@@ -92,7 +92,7 @@ class Pretrainer:
         settings, rng = self.settings, self.rng
         variants = [vary(site, settings, rng) for site in draw_maps(self.maps, count, rng)]
         work = partial(practise, weights)
-        episodes = [e for e in spread(work, variants, "flying", chunk=4) if e.metrics.decisions]
+        episodes = [episode for episode in spread(work, variants, "flying", chunk=4) if episode]
         if not episodes:
             raise InputError("the maps are so small that the launch scan explores them")
         return episodes
