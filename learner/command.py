@@ -3,16 +3,19 @@
 import argparse
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from core_sim.errors import InputError
+from core_sim.files import sole_user
 from core_sim.maps.sources import MAPS_HELP
-from core_sim.options import Parser, add_set_option, count, duration, natural
+from core_sim.options import Parser, add_set_option, count, duration, natural, parse_changes
 from core_sim.settings import Settings, load_settings
+
+Start = Callable[[argparse.Namespace], None]
 
 
 def parse(command: str, description: str, argv: Sequence[str] | None) -> argparse.Namespace:
@@ -32,12 +35,20 @@ def parse(command: str, description: str, argv: Sequence[str] | None) -> argpars
             raise InputError(f"--{option.replace('_', '-')} is for a new run, not for --resume")
     # Paths are made absolute, so that the run resumes from any folder.
     args.maps = [str(Path(m).absolute()) if Path(m).exists() else m for m in args.maps]
-    args.began = time.monotonic()
+    args.began, args.changes = time.monotonic(), parse_changes(args.set)
     return args
 
 
-def new_settings(args: argparse.Namespace, changes: dict[str, Any]) -> Settings:
-    settings = load_settings(args.profile or "default", **changes)
+def start(args: argparse.Namespace, begin: Start, resume: Start) -> None:
+    if args.resume:
+        with sole_user(args.resume):
+            resume(args)
+    else:
+        begin(args)
+
+
+def new_settings(args: argparse.Namespace) -> Settings:
+    settings = load_settings(args.profile or "default", **args.changes)
     return settings.replace(MAP_FOLDER=str(Path(settings.MAP_FOLDER).absolute()))
 
 

@@ -5,15 +5,14 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from core_sim.errors import InputError, run_command
 from core_sim.files import sole_user
 from core_sim.maps import Map
 from core_sim.maps.sources import training_maps
-from core_sim.options import parse_changes
 from core_sim.settings import load_settings
-from learner.command import new_settings, parse, progress_bar, share_done
+from learner.command import new_settings, parse, progress_bar, share_done, start
 from learner.players import weights_path
 from learner.session import interruption, new_folder
 from learner.variety import check_variety
@@ -24,16 +23,12 @@ if TYPE_CHECKING:
 
 def main(argv: Sequence[str] | None = None) -> None:
     args = parse("pretrain", __doc__, argv)
-    changes = parse_changes(args.set) | {"USE_PRIOR": True, "CURRICULUM": False}
-    if args.resume:
-        with sole_user(args.resume):
-            _resume(args, changes)
-    else:
-        _begin(args, changes)
+    args.changes |= {"USE_PRIOR": True, "CURRICULUM": False}
+    start(args, _begin, _resume)
 
 
-def _begin(args: argparse.Namespace, changes: dict[str, Any]) -> None:
-    settings = new_settings(args, changes)
+def _begin(args: argparse.Namespace) -> None:
+    settings = new_settings(args)
     check_variety(settings)
     maps, validation = training_maps(args.maps, settings)
 
@@ -59,14 +54,14 @@ def _begin(args: argparse.Namespace, changes: dict[str, Any]) -> None:
         _train(run, validation, args)
 
 
-def _resume(args: argparse.Namespace, changes: dict[str, Any]) -> None:
+def _resume(args: argparse.Namespace) -> None:
     import torch
 
     from learner.pretrainer import read_state, resume
 
     torch.set_num_threads(1)
     stored = read_state(args.resume)
-    settings = load_settings(**stored.settings() | changes)
+    settings = load_settings(**stored.settings() | args.changes)
     sources = args.maps or stored.content["sources"]
     maps, validation = training_maps(sources, settings)
     _train(resume(stored, settings, sources, maps), validation, args)

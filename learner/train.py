@@ -4,15 +4,14 @@ import argparse
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from core_sim.errors import InputError, run_command
 from core_sim.files import sole_user
 from core_sim.maps import Map
 from core_sim.maps.sources import training_maps
-from core_sim.options import parse_changes
 from core_sim.settings import load_settings
-from learner.command import new_settings, parse, progress_bar, share_done
+from learner.command import new_settings, parse, progress_bar, share_done, start
 from learner.players import weights_path
 from learner.session import interruption, new_folder
 
@@ -21,20 +20,14 @@ if TYPE_CHECKING:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    args = parse("train", __doc__, argv)
-    changes = parse_changes(args.set)
-    if args.resume:
-        with sole_user(args.resume):
-            _resume(args, changes)
-    else:
-        _begin(args, changes)
+    start(parse("train", __doc__, argv), _begin, _resume)
 
 
 # These import torch only once the input is known to be good, since that takes seconds.
 
 
-def _begin(args: argparse.Namespace, changes: dict[str, Any]) -> None:
-    settings = new_settings(args, changes)
+def _begin(args: argparse.Namespace) -> None:
+    settings = new_settings(args)
     maps = training_maps(args.maps, settings)
 
     import numpy as np
@@ -48,7 +41,9 @@ def _begin(args: argparse.Namespace, changes: dict[str, Any]) -> None:
     device = choose_device(settings)
     if args.init_from:
         stored = read_weights(weights_path(args.init_from))
-        sac = restored_sac(stored, settings.replace(**stored.prior_settings() | changes), device)
+        sac = restored_sac(
+            stored, settings.replace(**stored.prior_settings() | args.changes), device
+        )
     elif settings.USE_PRIOR:
         raise InputError("USE_PRIOR needs --init-from, with weights from learner.pretrain")
     else:
@@ -60,12 +55,12 @@ def _begin(args: argparse.Namespace, changes: dict[str, Any]) -> None:
         _train(run, maps, args)
 
 
-def _resume(args: argparse.Namespace, changes: dict[str, Any]) -> None:
+def _resume(args: argparse.Namespace) -> None:
     from learner.policy import choose_device
     from learner.run import read_state, resume
 
     stored = read_state(args.resume)
-    settings = load_settings(**stored.settings() | changes)
+    settings = load_settings(**stored.settings() | args.changes)
     maps = training_maps(args.maps or stored.content["sources"], settings)
     run = resume(stored, settings, choose_device(settings))
     run.sources = args.maps or run.sources
