@@ -4,6 +4,7 @@
 ACTIVE := $(or $(VIRTUAL_ENV),$(CONDA_PREFIX))
 PREFIX := $(or $(ACTIVE),$(CURDIR)/.venv)
 PYTHON := "$(PREFIX)/bin/python"
+MINUTES := 2
 DEMO := --set GENERATED_MAPS=40,2,4 --set SAVE_IMG_GAP=0
 
 .PHONY: setup demo test lint sanitize
@@ -15,11 +16,11 @@ setup:
 	$(PYTHON) setup.py --quiet build_ext --inplace
 
 demo: setup
-	$(PYTHON) -m learner.train --profile compact --maps rooms/train --minutes 2 --out demo $(DEMO) \
+	$(PYTHON) -m learner.train --profile compact --maps rooms/train --minutes $(MINUTES) --out demo $(DEMO) \
 		--set NUM_META_AGENT=0 --set CURRICULUM=False --set BATCH_SIZE=48
-	cp "$$(ls -d demo/checkpoint/*/ | tail -n 1)policy.safetensors" demo/two-minutes.safetensors
+	cp "$$(ls -d demo/checkpoint/*/ | tail -n 1)policy.safetensors" demo/just-trained.safetensors
 	$(PYTHON) -m learner.evaluate --maps rooms/test --seeds 2 --out demo/results $(DEMO) \
-		--policy nearest random utility coordinated tour demo/two-minutes.safetensors pretrained
+		--policy nearest random utility coordinated tour demo/just-trained.safetensors pretrained
 	$(PYTHON) -m learner.evaluate --maps rooms/test --limit 1 --out demo/episode $(DEMO) \
 		--policy pretrained --gifs > /dev/null
 	@echo "GIF: $$(ls demo/episode/gifs/global/*.gif)"

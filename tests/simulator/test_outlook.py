@@ -86,7 +86,7 @@ def test_pockets_short_cuts_and_open_country_differ():
 @pytest.mark.parametrize(("heard_at", "choice"), [(9, 1), (0, 0)])
 def test_tour_leaves_a_linked_teammate_its_share(settings, heard_at, choice):
     settings = settings.replace(TOUR_SPREAD=0)
-    knowledge = knowing(open_ended_corridor(), (70, 8), teammate=(-12, 0))
+    knowledge = knowing(open_ended_corridor(), (77, 8), teammate=(-16, 0))
     knowledge.teammates["time"] = heard_at
     graph = build_graph(knowledge, settings)
     assert graph.viewpoints.times.argmin() == 0
