@@ -27,3 +27,8 @@ class Knowledge:
     def surpluses(self) -> Floats:
         """The m² that each teammate lacks of this map; 0 if it is linked or has been missed."""
         return np.array(surpluses(self.belief, self.teammates, self.time))
+
+    def errand(self) -> Floats:
+        """Where to go with no frontier left: the teammate that lacks most, or else the start."""
+        surplus = self.surpluses()
+        return self.teammates["position"][surplus.argmax()] if surplus.any() else np.zeros(2)

@@ -1,0 +1,128 @@
+"""core_sim's cells with a place in the world, to and from an OccupancyGrid."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from nav_msgs.msg import MapMetaData, OccupancyGrid
+from rospy.numpy_msg import numpy_msg
+
+from core_sim.arrays import Bytes, Floats, Ints
+from core_sim.kernels.grid import FREE, MAX_SIDE, OCCUPIED, UNKNOWN
+from ros_simulator.messages import Pose, header, pose_message, read_pose
+
+GridMessage = numpy_msg(OccupancyGrid)
+OCCUPIED_FROM = 50  # percent
+
+# A ROS value, as a byte, to a cell; and back.
+_CELLS = np.array([FREE] * OCCUPIED_FROM + [OCCUPIED] * (128 - OCCUPIED_FROM) + [UNKNOWN] * 128)
+_CELLS = _CELLS.astype(np.uint8)
+_VALUES = np.full(256, -1, np.int8)
+_VALUES[[FREE, OCCUPIED]] = 0, 100
+
+
+class _Data(np.ndarray):
+    tostring = np.ndarray.tobytes  # what genpy calls, and numpy 2.3 dropped
+
+
+@dataclass(frozen=True)
+class Extent:
+    """A rectangle of cells. Cell (0, 0) is centred on the world's origin; rows run against y."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+    cell_size: float
+
+    def __post_init__(self) -> None:
+        if not 0 < min(self.shape) <= max(self.shape) <= MAX_SIDE:
+            raise ValueError(f"{self.width}x{self.height} cells; a side has 1 to {MAX_SIDE}")
+
+    @classmethod
+    def within(cls, bounds: tuple[float, float, float, float], cell_size: float) -> "Extent":
+        """The cells whose centres lie within the lower left and the upper right corner."""
+        west, south, east, north = (metres / cell_size for metres in bounds)
+        left, top = math.ceil(west - 1e-6), math.ceil(-north - 1e-6)
+        right, bottom = math.floor(east + 1e-6), math.floor(-south + 1e-6)
+        return cls(left, top, right + 1 - left, bottom + 1 - top, cell_size)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        size = self.cell_size
+        west, north = (self.left - 0.5) * size, (0.5 - self.top) * size
+        return west, north - self.height * size, west + self.width * size, north
+
+    def __or__(self, other: "Extent") -> "Extent":
+        left, top = min(self.left, other.left), min(self.top, other.top)
+        right = max(self.left + self.width, other.left + other.width)
+        bottom = max(self.top + self.height, other.top + other.height)
+        return Extent(left, top, right - left, bottom - top, self.cell_size)
+
+    def index(self, positions: Floats) -> tuple[Ints, Ints]:
+        """The rows and the columns under positions in core_sim's frame."""
+        columns, rows = np.floor(positions / self.cell_size + 0.5 + 1e-4).astype(int).T
+        return rows - self.top, columns - self.left
+
+    def holds(self, position: Floats) -> bool:
+        row, column = self.index(position)
+        return bool(0 <= row < self.height and 0 <= column < self.width)
+
+
+@dataclass(frozen=True)
+class Chart:
+    cells: Bytes
+    extent: Extent
+
+    @classmethod
+    def read(cls, grid: OccupancyGrid, cell_size: float) -> "Chart":
+        """From any resolution. A cell is occupied if any of its pixels is, and free if all are."""
+        info, corner = grid.info, read_pose(grid.info.origin)
+        if abs(corner.yaw) > 1e-6 or not (info.resolution > 0 and math.isfinite(sum(corner))):
+            raise ValueError("it needs a positive resolution and an origin that is not turned")
+        if len(grid.data) != info.width * info.height:
+            raise ValueError("its data does not fill its width and height")
+        north = corner.y + info.height * info.resolution
+        bounds = corner.x, corner.y, corner.x + info.width * info.resolution, north
+        extent = Extent.within(bounds, cell_size)
+        cells = _CELLS.take(np.asarray(grid.data, np.int8).view(np.uint8))
+        cells = cells.reshape(info.height, info.width)[::-1]
+        if math.isclose(info.resolution, cell_size, rel_tol=1e-6) and cells.shape == extent.shape:
+            return cls(cells, extent)
+        for axis, gap in enumerate((north - extent.bounds[3], extent.bounds[0] - corner.x)):
+            edges = (gap + np.arange(extent.shape[axis] + 1) * cell_size) / info.resolution
+            firsts = np.clip(np.floor(edges[:-1] + 1e-3), 0, cells.shape[axis] - 1).astype(int)
+            lasts = np.clip(np.ceil(edges[1:] - 1e-3), 1, cells.shape[axis]).astype(int) - 1
+            # OCCUPIED < UNKNOWN < FREE. A pixel across an edge belongs to both cells.
+            inner = np.minimum.reduceat(cells.take(np.arange(lasts[-1] + 1), axis), firsts, axis)
+            cells = np.minimum(inner, cells.take(lasts, axis))
+        return cls(cells, extent)
+
+    def over(self, extent: Extent) -> Bytes:
+        """These cells on another rectangle: cut to it, and unknown where they do not reach."""
+        if extent == self.extent:
+            return self.cells
+        both = extent | self.extent
+        cells = np.full(both.shape, UNKNOWN, np.uint8)
+        cells[_slices(self.extent, both)] = self.cells
+        return cells[_slices(extent, both)]
+
+
+def occupancy(cells: Bytes) -> Ints:
+    """As an OccupancyGrid has them: -1, 0 or 100, with the rows running along y."""
+    return _VALUES.take(cells[::-1])
+
+
+def grid_message(values: Ints, extent: Extent, time: float) -> OccupancyGrid:
+    origin = pose_message(Pose(*extent.bounds[:2], 0, 0), time).pose
+    info = MapMetaData(None, extent.cell_size, extent.width, extent.height, origin)
+    return GridMessage(header(time), info, values.ravel().view(_Data))
+
+
+def _slices(part: Extent, whole: Extent) -> tuple[slice, slice]:
+    top, left = part.top - whole.top, part.left - whole.left
+    return slice(top, top + part.height), slice(left, left + part.width)

@@ -1,0 +1,114 @@
+"""How a mission goes, judged from the true world and the odometry at 200 Hz."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from nav_msgs.msg import OccupancyGrid
+from zlr_flight import BODY_RADIUS, ODOMETRY_STEP
+from zlr_msgs.msg import Packet
+
+from core_sim.arrays import Floats
+from core_sim.kernels.grid import FREE
+from core_sim.kernels.paths import Paths
+from core_sim.launch import launch_scan, time_limit
+from core_sim.metrics import Metrics
+from core_sim.settings import Settings
+from ros_simulator.arena import Arena
+from ros_simulator.radio import read_chart
+
+
+@dataclass
+class Safety:
+    """The worst of any drone at any moment. Distances are from a drone's centre."""
+
+    collisions: int = 0  # steps in which a body touched a wall, the floor or another
+    least_clearance: float = math.inf  # measured up to 1 m
+    least_separation: float = math.inf  # horizontal
+    top_speed: float = 0
+    top_acceleration: float = 0
+
+
+class Judge:
+    def __init__(self, arena: Arena, settings: Settings) -> None:
+        self.arena, self.settings, drones = arena, settings, settings.DRONES
+        truth, launch = launch_scan(arena.site, settings)
+        self._reachable = Paths(truth, (0, 0)).reached()
+        # Reachable cells alone, and each drone's in the order of its grid's data.
+        self._cells = np.flatnonzero(self._reachable[::-1])
+        self._after_launch = (launch.array != FREE)[::-1].ravel()[self._cells]
+        self._sensed = np.zeros((drones, len(self._cells)), bool)
+        self._packets: dict[int, Packet] = {}
+        self._velocities = np.zeros((drones, 1, 3))
+        self._milestone: tuple[float, float] | None = None
+        self.time_limit = time_limit(arena.site, settings, drones)
+        self.time = self.exploration_rate = 0.0
+        self.success = False
+        self.lengths = np.zeros(drones)
+        self.safety = Safety()
+
+    @property
+    def done(self) -> bool:
+        return self.success or self.time >= self.time_limit
+
+    def see_grid(self, drone: int, grid: OccupancyGrid) -> None:
+        self._sensed[drone - 1] = np.asarray(grid.data)[self._cells] == 0
+
+    def hear(self, packet: Packet) -> None:
+        self._packets[packet.reports[0].drone] = packet
+
+    def see_flight(self, odometry: Floats) -> None:
+        """[drone, sample]: position and velocity."""
+        positions, velocities, safety = odometry[..., :3], odometry[..., 3:], self.safety
+        speeds = np.linalg.norm(velocities, axis=2)
+        changes = np.diff(velocities, axis=1, prepend=self._velocities)
+        self._velocities = velocities[:, -1:]
+        self.lengths += speeds.sum(1) * ODOMETRY_STEP
+        clearance = self.arena.world.clearance(positions.reshape(-1, 3))
+        first, second = np.triu_indices(len(positions), 1)
+        gaps = np.linalg.norm(positions[first, :, :2] - positions[second, :, :2], axis=2)
+        separation = float(gaps.min(initial=math.inf))
+        safety.collisions += clearance < BODY_RADIUS or separation < 2 * BODY_RADIUS
+        safety.least_clearance = min(safety.least_clearance, clearance)
+        safety.least_separation = min(safety.least_separation, separation)
+        safety.top_speed = max(safety.top_speed, float(speeds.max()))
+        acceleration = float(np.linalg.norm(changes, axis=2).max()) / ODOMETRY_STEP
+        safety.top_acceleration = max(safety.top_acceleration, acceleration)
+
+    def score(self, now: float) -> None:
+        self.time, needed = now, self.settings.SUCCESS_RATE - 1e-9
+        self.exploration_rate = np.count_nonzero(self._sensed.any(0)) / len(self._cells)
+        if self._milestone is None and self.exploration_rate >= 0.9:
+            self._milestone = now, float(self.lengths.max())
+        self.success = self.exploration_rate >= needed and (
+            self.settings.SUCCESS_SCOPE == "team" or self._least_informed_rate() >= needed
+        )
+
+    def metrics(self) -> Metrics:
+        viewers = self._sensed[:, self._after_launch].sum(0)
+        longest = float(self.lengths.max())
+        time_to_90, length_to_90 = self._milestone or (self.time, longest)
+        return Metrics(
+            success=bool(self.success),
+            exploration_rate=self.exploration_rate,
+            completion_time=self.time,
+            mean_path_length=float(self.lengths.mean()),
+            max_path_length=longest,
+            overlap=np.count_nonzero(viewers > 1) / max(np.count_nonzero(viewers), 1),
+            decisions=sum(packet.reports[0].decisions for packet in self._packets.values()),
+            time_to_90=time_to_90,
+            length_to_90=length_to_90,
+            least_informed_rate=self._least_informed_rate(),
+        )
+
+    def columns(self) -> dict[str, Any]:
+        return asdict(self.metrics()) | asdict(self.safety)
+
+    def _least_informed_rate(self) -> float:
+        """From what each drone last broadcast, or from its own grid if it never did."""
+        known = self._sensed.sum(1)
+        for drone, packet in self._packets.items():
+            belief = read_chart(packet, self.settings.CELL_SIZE).over(self.arena.extent)
+            known[drone - 1] = np.count_nonzero(self._reachable & (belief == FREE))
+        return float(known.min() / len(self._cells))

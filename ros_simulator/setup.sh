@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Sets up and builds the workspace. The nodes run in the active conda or virtual environment; with
+# none, in a new Python 3.10 conda environment, ros_simulator/.env. A torch there is kept as it is.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+packages=(build-essential cmake libeigen3-dev libnlopt-dev)
+if [ -d /opt/ros/noetic ]; then
+  packages+=(ros-noetic-ros-base ros-noetic-common-msgs ros-noetic-tf2-msgs ros-noetic-rviz)
+else # Debian's own ROS 1
+  packages+=(catkin rosbash python3-{roslaunch,rospy,rostopic} ros-message-{generation,runtime}
+    ros-geometry-msgs libgeometry-msgs-dev python3-{geometry,nav,sensor,tf2,visualization}-msgs rviz)
+fi
+if [ "$(dpkg-query -W -f '${db:Status-Status}\n' "${packages[@]}" 2>&1 | sort -u)" != installed ]; then
+  apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  [ "$EUID" = 0 ] || apt=(sudo "${apt[@]}")
+  "${apt[@]}" update
+  "${apt[@]}" install --no-install-recommends "${packages[@]}" > /dev/null
+fi
+
+prefix=${VIRTUAL_ENV:-${CONDA_PREFIX:-$PWD/.env}}
+if [ ! -x "$prefix/bin/python" ]; then
+  conda=$(type -P micromamba mamba conda | head -n 1) || true
+  [ -n "$conda" ] || { echo "error: install conda, or activate a virtual environment" >&2; exit 1; }
+  "$conda" create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge python=3.10 pip
+fi
+make --no-print-directory -C .. setup PREFIX="$prefix"
+"$prefix/bin/python" -m pip install --quiet -r requires.txt
+
+if [ -d /opt/ros/noetic ]; then set +u && source /opt/ros/noetic/setup.bash && set -u; fi
+catkin_make -DCMAKE_BUILD_TYPE=Release -DPYTHON_EXECUTABLE=/usr/bin/python3 \
+  -DNODE_PYTHON="$prefix/bin/python" "$@"
+
+# Lend the nodes ROS's pure-Python packages one by one: the system's whole folder would shadow numpy.
+for module in catkin catkin_pkg defusedxml genmsg genpy roscpp rosgraph roslib rospkg rospy \
+  {geometry,nav,rosgraph,sensor,std,tf2,actionlib,visualization}_msgs; do
+  /usr/bin/python3 -I -c "import sys; sys.path[:0] = ['/opt/ros/noetic/lib/python3/dist-packages']
+import $module; print(*$module.__path__)" | xargs -I {} ln -sfn {} "devel/lib/python3/dist-packages/$module"
+done
+echo "Built. Now: source $PWD/devel/setup.bash"

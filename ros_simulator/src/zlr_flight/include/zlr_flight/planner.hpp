@@ -1,0 +1,29 @@
+// From a goal to a trajectory. Every trajectory ends at rest in known free space, so a drone that
+// gets no other is safe.
+#pragma once
+
+#include <optional>
+
+#include "zlr_flight/surroundings.hpp"
+
+namespace zlr {
+
+struct Plan {
+  std::optional<Trajectory> trajectory;  // none if no safe one was found
+  double shortfall;                      // metres from the nearest reachable place to the goal
+  double length;                         // of the whole way there
+  bool goes_all_the_way;                 // or else stops at the horizon
+};
+
+// The next stretch of the way. If that way ends short of the goal, the drone looks at the goal.
+Plan plan(const Surroundings& around, const Setpoint& start, const Vec3& goal, double yaw);
+
+// The safest way to give up a trajectory that has a conflict ahead; perhaps that trajectory itself.
+Trajectory give_up(const Surroundings& around, const Trajectory& current);
+
+// A turn on the spot, from rest.
+Trajectory turn(const Surroundings& around, const Setpoint& start, double yaw);
+
+constexpr double kNearEnough = 0.7;  // a place this near a goal stands for it
+
+}  // namespace zlr

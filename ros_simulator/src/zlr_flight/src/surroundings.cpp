@@ -1,0 +1,36 @@
+#include "zlr_flight/surroundings.hpp"
+
+namespace zlr {
+namespace {
+
+constexpr double kSampleStep = 0.05;  // seconds
+constexpr double kSlack = 1e-3;
+
+}  // namespace
+
+double Surroundings::first_conflict(const Spline<Vec3>& path, double start) const {
+  const Vec2 here = path.at(time - start).position.head<2>();
+  const double wall = std::clamp(field.clearance(here) - kSlack, kBodyRadius, kWall.least);
+  const double apart = std::min(separation(teammates, here, time) - kSlack, kTeammate.least);
+  double last = start + path.duration();
+  for (const Trajectory& other : teammates) last = std::max(last, other.stop());
+  for (double moment = time; moment < last + kSampleStep; moment += kSampleStep) {
+    const Vec2 at = path.at(moment - start).position.head<2>();
+    const bool has_moved = (at - here).norm() > kSlack;  // standing still hits no wall
+    if ((has_moved && field.clearance(at) < wall) || separation(teammates, at, moment) < apart)
+      return moment;
+  }
+  return kInfinity;
+}
+
+bool Surroundings::within_limits(const Spline<Vec3>& path) const {
+  const Limits most = limits.commanded();
+  for (int quarter = 1; quarter <= 4 * path.spans(); ++quarter) {
+    const Motion<Vec3> motion = path.at(quarter * path.step / 4);
+    if (!(motion.velocity.norm() <= most.speed && motion.acceleration.norm() <= most.acceleration))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace zlr

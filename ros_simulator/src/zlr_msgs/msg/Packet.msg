@@ -1,0 +1,5 @@
+# One radio broadcast.
+Report[] reports  # the sender's own, then the last that it has heard of each teammate
+int32[2] corner   # of the map, in cells from the origin: column and row, with y down
+uint16[2] shape   # rows and columns
+uint8[] cells     # the sender's belief, through zlib

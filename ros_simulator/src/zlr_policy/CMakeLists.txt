@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(zlr_policy)
+
+find_package(catkin REQUIRED)
+catkin_package()
