@@ -27,5 +27,7 @@ def named_chooser(options: Options, settings: Settings) -> tuple[Chooser, Settin
     from learner.weights import load_actor
 
     own = settings.replace(**player.settings)
-    actor = load_actor(weights_path(options.policy), choose_device(own) if player.needs_gpu else None)
+    actor = load_actor(
+        weights_path(options.policy), choose_device(own) if player.needs_gpu else None
+    )
     return lambda knowledge, graph: decide(actor, observe(knowledge, graph, own), own), own

@@ -78,7 +78,7 @@ class Judge:
 
     def score(self, now: float) -> None:
         self.time, needed = now, self.settings.SUCCESS_RATE - 1e-9
-        self.exploration_rate = np.count_nonzero(self._sensed.any(0)) / len(self._cells)
+        self.exploration_rate = int(np.count_nonzero(self._sensed.any(0))) / len(self._cells)
         if self._milestone is None and self.exploration_rate >= 0.9:
             self._milestone = now, float(self.lengths.max())
         self.success = self.exploration_rate >= needed and (
@@ -95,7 +95,7 @@ class Judge:
             completion_time=self.time,
             mean_path_length=float(self.lengths.mean()),
             max_path_length=longest,
-            overlap=np.count_nonzero(viewers > 1) / max(np.count_nonzero(viewers), 1),
+            overlap=float((viewers > 1).sum() / max((viewers > 0).sum(), 1)),
             decisions=sum(packet.reports[0].decisions for packet in self._packets.values()),
             time_to_90=time_to_90,
             length_to_90=length_to_90,
@@ -104,6 +104,13 @@ class Judge:
 
     def columns(self) -> dict[str, Any]:
         return asdict(self.metrics()) | asdict(self.safety)
+
+    def summary(self) -> str:
+        ending = "success" if self.success else "out of time"
+        return (
+            f"{ending}: {self.exploration_rate:.1%} explored in {self.time:.0f} s; longest path "
+            f"{self.lengths.max():.0f} m; {self.safety.collisions} collisions"
+        )
 
     def _least_informed_rate(self) -> float:
         """From what each drone last broadcast, or from its own grid if it never did."""

@@ -100,7 +100,9 @@ def trajectory_message(trajectory: Trajectory, drone: int, number: int) -> Bspli
     points = [geometry.Point(*point) for point in trajectory.points.tolist()]
     knots = [k * trajectory.step for k in range(-DEGREE, len(points) + 1)]
     start = rospy.Time.from_sec(trajectory.start)
-    return Bspline(drone, DEGREE, number, start, knots, points, trajectory.yaws, trajectory.yaw_step)
+    return Bspline(
+        drone, DEGREE, number, start, knots, points, trajectory.yaws, trajectory.yaw_step
+    )
 
 
 def command_message(trajectory: Trajectory, number: int, time: float) -> PositionCommand:

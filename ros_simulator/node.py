@@ -32,9 +32,9 @@ class Node:
     def step(self, now: float) -> None:
         raise NotImplementedError
 
-    def warn(self, now: float, text: str) -> None:
-        """At most every ten seconds for the same text."""
-        if now >= self._warned.get(text, now):
+    def warn(self, now: float, text: str, after: float = 0) -> None:
+        """Not until so long `after` the text first comes up, and then every ten seconds."""
+        if now >= self._warned.setdefault(text, now + after):
             self._warned[text] = now + 10
             rospy.logwarn(text)
 

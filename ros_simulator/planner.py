@@ -48,7 +48,7 @@ class Planner(Onboard):
         self.goal: PoseStamped | None = None
         self.teammates: dict[int, tuple[Trajectory, float]] = {}  # and when each was last heard
         self._number = 0  # of the trajectory
-        self._replan_at = self._patient_until = math.inf
+        self._maps_from = self._replan_at = self._patient_until = math.inf
         self._is_last_stretch = self._is_blind = False
         self._beacons: list[Bspline] = []
         self._belief: OccupancyGrid | None = None
@@ -64,7 +64,9 @@ class Planner(Onboard):
         was_blind, self._is_blind = self._is_blind, not self.locate(now)
         if not self._is_blind:
             self._hear(now)
-            self._map(now)
+            self._maps_from = min(self._maps_from, now + BEACON_GAP)
+            if now >= self._maps_from:  # until then, a teammate in view may not have been heard
+                self._map(now)
         others = [trajectory for trajectory, _ in self.teammates.values()]
         planner = zlr_flight.Planner(self.mapper.map, others, self.limits, now + LEAD)
         if self.trajectory is None:
@@ -89,7 +91,10 @@ class Planner(Onboard):
         for beacon in self._beacons:
             if beacon.drone_id != self.drone:
                 theirs = messages.read_trajectory(beacon)
-                if math.dist(theirs.at(now).position[:2], self.pose[:2]) <= self.settings.COMM_RANGE:
+                if (
+                    math.dist(theirs.at(now).position[:2], self.pose[:2])
+                    <= self.settings.COMM_RANGE
+                ):
                     self.teammates[beacon.drone_id] = theirs, now
         self._beacons.clear()
         self.teammates = {k: news for k, news in self.teammates.items() if now - news[1] < SILENCE}
@@ -138,7 +143,7 @@ class Planner(Onboard):
             return planner.turn(current, goal.yaw)
 
         self.mapper.map.set_slab(*slab(start.position[2], goal.z))
-        plan = planner.plan(current, goal[:3], goal.yaw)
+        plan = planner.plan(current, goal[:3], goal.yaw, self.settings.YAW_MODE == "path")
         if plan.shortfall == math.inf:  # hemmed in, perhaps only by the unknown
             return planner.turn(current, start.yaw + math.tau / 3) if at_rest else None
         if plan.shortfall > WORTH_A_LOOK:

@@ -92,16 +92,17 @@ class Policy(Onboard):
 
     def _believe(self, now: float) -> Belief | None:
         """Bring the belief up to date. What the drone has seen itself outranks what it heard."""
+        if self._grid is None:
+            self.warn(now, f"drone {self.drone}: no grid has come, so it has no goal", after=2)
+            return None
         try:
-            if self._grid is None:
-                raise ValueError("none has come yet")
             own = Chart.read(self._grid, self.settings.CELL_SIZE)
             heard = self.radio.chart or own
             extent = own.extent | heard.extent
             if not extent.holds(self.pose.map_position):
                 raise ValueError("the drone is not on it")
         except ValueError as error:
-            self.warn(now, f"drone {self.drone}: no goal, for want of a grid: {error}")
+            self.warn(now, f"drone {self.drone}: the grid gives no goal: {error}")
             return None
         seen, told = own.over(extent), heard.over(extent)
         cells = np.where(seen == UNKNOWN, told, seen)
@@ -177,7 +178,10 @@ class Policy(Onboard):
         self.decisions += 1
         choice, heading, _ = self.choose(knowledge, graph)
         views = graph.viewpoints
-        route, deadline = views.routes[choice], now + PATIENCE + SLOWNESS * self._due(views.lengths[choice])
+        route, deadline = (
+            views.routes[choice],
+            now + PATIENCE + SLOWNESS * self._due(views.lengths[choice]),
+        )
         flight = Flight(route[-1], heading, now, deadline, views.nodes[choice], route[1:-1])
         if self.settings.REPLAN == "target_seen" and views.clusters[choice] != NO_CLUSTER:
             flight.watched = belief.cluster_cells(views.clusters[choice])

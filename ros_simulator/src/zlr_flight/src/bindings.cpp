@@ -108,8 +108,9 @@ void bind_planner(py::module_& module) {
       .def(py::init<const VoxelMap&, Teammates, Limits, double>(), "map"_a, "teammates"_a,
            "limits"_a, "time"_a, py::keep_alive<1, 2>())
       .def("plan",
-           [](const Planner& self, const Trajectory& current, const Vec3& goal, double yaw) {
-             return plan(self.around, current.at(self.around.time), goal, yaw);
+           [](const Planner& self, const Trajectory& current, const Vec3& goal, double yaw,
+              bool looks_ahead) {
+             return plan(self.around, current.at(self.around.time), goal, yaw, looks_ahead);
            })
       .def("turn",
            [](const Planner& self, const Trajectory& current, double yaw) {

@@ -8,7 +8,7 @@ namespace zlr {
 namespace {
 
 // Weights, in seconds of flight time.
-constexpr double kJerk = 0.15, kExcess = 60, kEnd = 20;
+constexpr double kJerk = 0.2, kExcess = 60, kEnd = 20;
 constexpr double kUnwanted = 5, kTooNear = 100;  // inside a wanted margin, and a searched one
 constexpr int kEvaluations = 250, kRounds = 3;   // never seconds, so any machine plans the same
 
@@ -78,7 +78,7 @@ double Optimiser::cost(const double* variables, double* gradient) {
   unpack(variables);
   by_point_.assign(spans + 3, Vec3::Zero());
   by_log_step_ = 0;
-  const double total = smoothness() + feasibility() + clearance() + arrival();
+  const double total = dynamics() + clearance() + arrival();
 
   for (int k = 3; k < spans + 3; ++k) slope.segment<3>(3 * (std::min(k, spans) - 3)) += by_point_[k];
   // The first three points move with the step, to keep the start.
@@ -88,39 +88,32 @@ double Optimiser::cost(const double* variables, double* gradient) {
   return total;
 }
 
-// The integral of the squared jerk.
-double Optimiser::smoothness() {
-  const double weight = kJerk / std::pow(spline_.step, 5);
-  const auto& q = spline_.points;
-  double total = 0;
-  for (int k = 0; k < spline_.spans(); ++k) {
-    const Vec3 third = q[k + 3] - 3 * q[k + 2] + 3 * q[k + 1] - q[k], slope = 2 * weight * third;
-    total += weight * third.squaredNorm();
-    by_point_[k] -= slope, by_point_[k + 1] += 3 * slope;
-    by_point_[k + 2] -= 3 * slope, by_point_[k + 3] += slope;
-  }
-  by_log_step_ -= 5 * total;
-  return total;
-}
-
-// The control points of the velocity and the acceleration bound those curves.
-double Optimiser::feasibility() {
+// The integral of the squared jerk, and any excess of speed, acceleration or jerk. The differences
+// of the control points bound those curves.
+double Optimiser::dynamics() {
   const Limits limits = around_.limits.aimed();
+  const double step = spline_.step;
   const auto& q = spline_.points;
   double total = 0;
-  // Adds the cost of difference / step^order, and returns its gradient by the difference.
-  const auto excess = [&](const Vec3& difference, int order, double limit) -> Vec3 {
-    const double scale = order == 1 ? spline_.step : square(spline_.step);
+  // Adds the cost of difference / scale, where scale = step^order, and returns its gradient.
+  const auto excess = [&](const Vec3& difference, int order, double scale, double limit) -> Vec3 {
     if (difference.squaredNorm() <= square(limit * scale)) return Vec3::Zero();
     const double size = difference.norm() / scale, slope = 2 * stiffness_ * kExcess * (size - limit);
     total += slope * (size - limit) / 2;
     by_log_step_ -= order * slope * size;
     return slope / scale * difference.normalized();
   };
-  for (int k = 1; k <= spline_.spans(); ++k) {
-    const Vec3 fast = excess(q[k + 1] - q[k], 1, limits.speed);
-    const Vec3 hard = excess(q[k + 2] - 2 * q[k + 1] + q[k], 2, limits.acceleration);
-    by_point_[k] += hard - fast, by_point_[k + 1] += fast - 2 * hard, by_point_[k + 2] += hard;
+  const double roughness = kJerk / std::pow(step, 5);
+  for (int k = 0; k < spline_.spans(); ++k) {
+    const Vec3 first = q[k + 2] - q[k + 1], second = q[k + 3] - q[k + 2] - first;
+    const Vec3 third = second - (first - q[k + 1] + q[k]);
+    total += roughness * third.squaredNorm();
+    by_log_step_ -= 5 * roughness * third.squaredNorm();
+    const Vec3 a = excess(first, 1, step, limits.speed);
+    const Vec3 b = excess(second, 2, square(step), limits.acceleration);
+    const Vec3 c = excess(third, 3, step * square(step), limits.jerk()) + 2 * roughness * third;
+    by_point_[k] -= c, by_point_[k + 1] += 3 * c + b - a;
+    by_point_[k + 2] += a - 2 * b - 3 * c, by_point_[k + 3] += b + c;
   }
   return total;
 }

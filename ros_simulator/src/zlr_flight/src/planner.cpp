@@ -36,7 +36,7 @@ Seed seed_along(const Polyline& path, double length, const Motion<Vec3>& start, 
   const double flight = (length + a * (square(rise) + square(fall)) / 2) / top;
   const double swerve = (start.velocity.head<2>() - first * ahead).norm() / a;
   const double vertical = std::abs(climb) / limits.speed + 2 * std::sqrt(std::abs(climb) / a);
-  const double duration = std::max(flight + swerve, vertical) + 0.6;  // the jerk is finite too
+  const double duration = std::max(flight + swerve, vertical) + 1;  // the jerk is finite too
   return Seed::sampled(duration, [&](double time) {
     const double t = time * flight / duration;
     const double lost = square(rise) - square(std::max(rise - t, 0.)) +
@@ -73,13 +73,15 @@ Spline<Vec3> straight_stop(const Motion<Vec3>& start, const Limits& limits) {
 }
 
 Trajectory with_yaw(const Surroundings& around, const Setpoint& start, const Spline<Vec3>& path,
-                    std::optional<double> last) {
-  return {around.time, path, plan_yaw(path, start.yaw, last, around.limits.commanded().yaw_rate)};
+                    std::optional<double> last, bool looks_ahead = true) {
+  const double rate = around.limits.commanded().yaw_rate;
+  return {around.time, path, plan_yaw(path, start.yaw, last, rate, looks_ahead)};
 }
 
 }  // namespace
 
-Plan plan(const Surroundings& around, const Setpoint& start, const Vec3& goal, double yaw) {
+Plan plan(const Surroundings& around, const Setpoint& start, const Vec3& goal, double yaw,
+          bool looks_ahead) {
   if (!goal.allFinite() || !std::isfinite(yaw) || !start.position.allFinite())
     throw std::invalid_argument("a plan needs a finite start and goal");
   const Polyline path = geometric_search(around, start.position.head<2>(), goal.head<2>());
@@ -93,8 +95,8 @@ Plan plan(const Surroundings& around, const Setpoint& start, const Vec3& goal, d
                                   whole && length >= kShortFlight);
     if (!spline) continue;
     std::optional<double> last;
-    if (whole) last = rest.norm() > kNearEnough ? bearing(rest) : yaw;
-    return {with_yaw(around, start, *spline, last), rest.norm(), length, whole};
+    if (whole || !looks_ahead) last = rest.norm() > kNearEnough ? bearing(rest) : yaw;
+    return {with_yaw(around, start, *spline, last, looks_ahead), rest.norm(), length, whole};
   }
   return {std::nullopt, rest.norm(), length, false};
 }
@@ -103,7 +105,7 @@ Trajectory give_up(const Surroundings& around, const Trajectory& current) {
   const Setpoint start = current.at(around.time);
   const Spline<Vec3> straight = straight_stop(start, around.limits.aimed());
   // The optimiser bends a stop away from whatever is near.
-  const Seed seed = Seed::sampled(straight.duration() + 0.6, [&](double time) -> Vec2 {
+  const Seed seed = Seed::sampled(straight.duration() + 1, [&](double time) -> Vec2 {
     return straight.at(time).position.head<2>();
   });
   const auto bent = Optimiser(around, start, seed, start.position.z()).solve();

@@ -25,9 +25,12 @@ double Surroundings::first_conflict(const Spline<Vec3>& path, double start) cons
 
 bool Surroundings::within_limits(const Spline<Vec3>& path) const {
   const Limits most = limits.commanded();
+  const double gap = path.step / 4;
   for (int quarter = 1; quarter <= 4 * path.spans(); ++quarter) {
-    const Motion<Vec3> motion = path.at(quarter * path.step / 4);
-    if (!(motion.velocity.norm() <= most.speed && motion.acceleration.norm() <= most.acceleration))
+    const Motion<Vec3> before = path.at((quarter - 1) * gap), motion = path.at(quarter * gap);
+    const double jerk = (motion.acceleration - before.acceleration).norm() / gap;
+    if (!(motion.velocity.norm() <= most.speed && motion.acceleration.norm() <= most.acceleration &&
+          jerk <= most.jerk()))
       return false;
   }
   return true;

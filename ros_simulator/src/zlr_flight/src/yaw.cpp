@@ -10,7 +10,7 @@ constexpr double kTooShort = 0.3;               // metres of flight that give no
 
 // A spline turns no faster than its control points do, so limiting those is enough.
 Spline<double> plan_yaw(const Spline<Vec3>& path, const Motion<double>& start,
-                        std::optional<double> last, double rate) {
+                        std::optional<double> last, double rate, bool looks_ahead) {
   Spline<double> yaw{start.opening(kStep), kStep};
   const double most = rate * kStep;
   for (double turn = yaw.points[2] - yaw.points[1];;) {
@@ -18,7 +18,7 @@ Spline<double> plan_yaw(const Spline<Vec3>& path, const Motion<double>& start,
     const Vec2 ahead = (path.at(time + kLookAhead).position - path.at(time).position).head<2>();
     double aim = ahead.norm() > kTooShort ? bearing(ahead) : last.value_or(before);
     if (last) {
-      const double leeway = rate * std::max(path.duration() - 2 * kStep - time, 0.);
+      const double leeway = looks_ahead * rate * std::max(path.duration() - 2 * kStep - time, 0.);
       aim = *last + std::clamp(wrapped(aim - *last), -leeway, leeway);
     }
     // Reversing takes two steps: at once would ask the rotors for more torque than they have.

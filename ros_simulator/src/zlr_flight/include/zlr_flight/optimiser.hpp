@@ -20,7 +20,7 @@ class Optimiser {
 
  private:
   void unpack(const double* variables);
-  double smoothness(), feasibility(), clearance(), arrival();
+  double dynamics(), clearance(), arrival();
 
   const Surroundings& around_;
   Motion<Vec3> start_;

@@ -16,7 +16,8 @@ struct Plan {
 };
 
 // The next stretch of the way. If that way ends short of the goal, the drone looks at the goal.
-Plan plan(const Surroundings& around, const Setpoint& start, const Vec3& goal, double yaw);
+Plan plan(const Surroundings& around, const Setpoint& start, const Vec3& goal, double yaw,
+          bool looks_ahead);
 
 // The safest way to give up a trajectory that has a conflict ahead; perhaps that trajectory itself.
 Trajectory give_up(const Surroundings& around, const Trajectory& current);

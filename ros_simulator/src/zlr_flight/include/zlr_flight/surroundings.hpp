@@ -17,10 +17,11 @@ constexpr Margins kWall{0.40, 0.44, 0.7}, kTeammate{0.85, 1.05, 1.3};
 struct Limits {
   double speed, acceleration, yaw_rate;
 
-  // The controller overshoots its commands, most of all in acceleration.
+  // The controller overshoots an acceleration, and the more so the faster that changes.
+  double jerk() const { return 1.5 * acceleration; }
   Limits commanded() const { return {0.97 * speed, 0.8 * acceleration, 0.93 * yaw_rate}; }
   // Searches and the optimiser aim lower still, because the optimiser's limits are soft.
-  Limits aimed() const { return {0.93 * speed, 0.73 * acceleration, 0.93 * yaw_rate}; }
+  Limits aimed() const { return {0.93 * speed, 0.75 * acceleration, 0.93 * yaw_rate}; }
 };
 
 struct Surroundings {

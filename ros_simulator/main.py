@@ -1,0 +1,91 @@
+"""What the workspace's scripts run."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+# Each node is a process of its own, and idle worker threads would only fight for the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import rospy
+
+from core_sim.errors import InputError
+from core_sim.files import write_csv
+from core_sim.settings import Settings
+from learner.players import NAMES, named_player
+from ros_simulator.link import run_by_the_clock
+from ros_simulator.lockstep import FAILURE, Conductor, follow
+from ros_simulator.node import Node
+from ros_simulator.options import Options, configure
+
+SHARED = "/zlr"
+
+
+def run(name: str, body: Callable[[], None]) -> None:
+    rospy.init_node(name)
+    try:
+        # roslaunch starts nodes in ~/.ros, but paths are meant from where it was run.
+        os.chdir(rospy.get_param("/zlr_launch/folder", ".").rstrip("\n"))
+        with contextlib.suppress(rospy.ROSInterruptException):
+            body()
+    except (InputError, OSError) as error:
+        rospy.set_param(FAILURE, f"{rospy.get_name()}: {error}")
+        sys.exit(f"error: {error}")
+    except rospy.ROSException:
+        if not rospy.is_shutdown():  # publishing fails once the topics are closed
+            raise
+
+
+def read_options() -> tuple[Options, Settings]:
+    """From the parameters that the team shares, and over those the node's private ones."""
+    return configure(rospy.get_param(SHARED, {}) | rospy.get_param("~", {}))
+
+
+def options_of_mission() -> tuple[Options, Settings]:
+    """With our simulator, they are whole once it has checked them and read the map."""
+    while rospy.get_param(f"{SHARED}/lockstep", False) and not rospy.has_param(f"{SHARED}/bounds"):
+        if rospy.is_shutdown():
+            raise rospy.ROSInterruptException
+        time.sleep(0.2)
+    return read_options()
+
+
+def onboard(make: Callable[[Options, Settings], Node]) -> None:
+    options, settings = options_of_mission()
+    (follow if options.lockstep else run_by_the_clock)(make(options, settings))
+
+
+def simulate() -> None:
+    from ros_simulator.arena import load_arena
+    from ros_simulator.simulator import Simulator
+
+    options, settings = read_options()
+    if options.policy not in NAMES and not Path(options.policy).is_file():
+        named_player(options.policy, settings)  # refuses it once, before every drone does
+    out = Path(options.out or Path("results", time.strftime("%Y%m%d-%H%M%S")))
+    arena = load_arena(options, settings)
+    simulator = Simulator(arena, options, settings)
+    out.mkdir(parents=True, exist_ok=True)
+    rospy.set_param(f"{SHARED}/bounds", list(arena.extent.bounds))
+    followers = [f"/drone_{k}/{node}" for k in simulator.vehicles for node in ("planner", "policy")]
+    conductor, judge = Conductor(simulator, followers), simulator.judge
+
+    print(f"flying {options.drones} drones on {arena.site.name}", flush=True)
+    began, told = time.monotonic(), 0
+    while not judge.done:
+        conductor.step()
+        if options.pace:
+            time.sleep(max(began + judge.time / options.pace - time.monotonic(), 0))
+        if (tenths := int(10 * judge.exploration_rate)) > told:
+            told = tenths
+            print(f"{judge.time:.0f} s: {judge.exploration_rate:.0%} explored", flush=True)
+
+    row = {"policy": options.policy, "map": arena.site.name, "seed": options.seed}
+    row |= {"drones": options.drones, **judge.columns(), "wall_time": time.monotonic() - began}
+    write_csv(out / "episodes.csv", list(row), [row])
+    print(f"{judge.summary()}\nwrote {out / 'episodes.csv'}", flush=True)
+    if options.linger:
+        rospy.spin()
