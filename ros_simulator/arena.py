@@ -47,10 +47,10 @@ def from_map(site: Map, options: Options, settings: Settings) -> Arena:
 
 
 def from_points(name: str, points: Floats, options: Options, settings: Settings) -> Arena:
-    """The floor is z = 0. The world is moved if need be, so that its origin has room for a drone."""
+    """The floor is z = 0. The origin is moved to the nearest place with room for a drone."""
     size, per_cell = settings.CELL_SIZE, voxels_per_cell(settings)
     # Clouds are often sampled on the voxels' very faces, where rounding would open gaps.
-    voxels = np.floor((points + [size / 2, size / 2, 0]) * (per_cell / size) + 1e-2)
+    voxels = np.floor(np.add(points, (size / 2, size / 2, 0)) * (per_cell / size) + 1e-2)
     voxels = voxels[(voxels[:, 2] >= 0) & (voxels[:, 2] < zlr_flight.WORLD_LAYERS)]
     low, high = (round(z * per_cell / size) for z in slab(options.height))
     if not ((low <= voxels[:, 2]) & (voxels[:, 2] < high)).any():

@@ -22,8 +22,9 @@ class Onboard(Node):
 
     def locate(self, now: float) -> bool:
         """Take the pose from the latest odometry, or else say why not."""
+        grace = 0
         if self._odometry is None:
-            fault = "no odometry yet"
+            fault, grace = "no odometry has come", 2
         elif now - self._odometry.header.stamp.to_sec() > STALE:
             fault = f"the odometry is over {STALE} s old"
         elif not all(map(math.isfinite, pose := read_pose(self._odometry.pose.pose))):
@@ -32,7 +33,7 @@ class Onboard(Node):
             velocity = self._odometry.twist.twist.linear
             self.pose, self.speed = pose, math.hypot(velocity.x, velocity.y, velocity.z)
             return True
-        self.warn(now, f"drone {self.drone}: {fault}, so it holds still")
+        self.warn(now, f"drone {self.drone}: {fault}, so it holds still", after=grace)
         return False
 
     def _on_odometry(self, message: Odometry) -> None:

@@ -16,6 +16,7 @@ from core_sim.launch import launch_scan, time_limit
 from core_sim.metrics import Metrics
 from core_sim.settings import Settings
 from ros_simulator.arena import Arena
+from ros_simulator.options import Options
 from ros_simulator.radio import read_chart
 
 
@@ -102,8 +103,15 @@ class Judge:
             least_informed_rate=self._least_informed_rate(),
         )
 
-    def columns(self) -> dict[str, Any]:
-        return asdict(self.metrics()) | asdict(self.safety)
+    def row(self, options: Options) -> dict[str, Any]:
+        """The columns of `learner.evaluate`'s episodes.csv, and then those of `Safety`."""
+        episode = {
+            "policy": options.policy,
+            "map": self.arena.site.name,
+            "seed": options.seed,
+            "drones": options.drones,
+        }
+        return episode | asdict(self.metrics()) | asdict(self.safety)
 
     def summary(self) -> str:
         ending = "success" if self.success else "out of time"

@@ -1,7 +1,9 @@
 """What the workspace's scripts run."""
 
-import contextlib
+# ruff: noqa: E402
+
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -9,6 +11,7 @@ from pathlib import Path
 
 # Each node is a process of its own, and idle worker threads would only fight for the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback if the launch ends during the imports
 
 import rospy
 
@@ -25,18 +28,15 @@ SHARED = "/zlr"
 
 
 def run(name: str, body: Callable[[], None]) -> None:
-    rospy.init_node(name)
     try:
+        rospy.init_node(name)
         # roslaunch starts nodes in ~/.ros, but paths are meant from where it was run.
         os.chdir(rospy.get_param("/zlr_launch/folder", ".").rstrip("\n"))
-        with contextlib.suppress(rospy.ROSInterruptException):
-            body()
-    except (InputError, OSError) as error:
-        rospy.set_param(FAILURE, f"{rospy.get_name()}: {error}")
-        sys.exit(f"error: {error}")
-    except rospy.ROSException:
-        if not rospy.is_shutdown():  # publishing fails once the topics are closed
-            raise
+        body()
+    except (InputError, OSError, rospy.ROSException) as error:
+        if not rospy.is_shutdown():  # at the end of a launch, anything may be cut short
+            rospy.set_param(FAILURE, f"{rospy.get_name()}: {error}")
+            sys.exit(f"error: {error}")
 
 
 def read_options() -> tuple[Options, Settings]:
@@ -83,8 +83,7 @@ def simulate() -> None:
             told = tenths
             print(f"{judge.time:.0f} s: {judge.exploration_rate:.0%} explored", flush=True)
 
-    row = {"policy": options.policy, "map": arena.site.name, "seed": options.seed}
-    row |= {"drones": options.drones, **judge.columns(), "wall_time": time.monotonic() - began}
+    row = judge.row(options) | {"wall_time": time.monotonic() - began}
     write_csv(out / "episodes.csv", list(row), [row])
     print(f"{judge.summary()}\nwrote {out / 'episodes.csv'}", flush=True)
     if options.linger:

@@ -15,7 +15,6 @@ from core_sim.settings import (
     Listed,
     Natural,
     NonNegative,
-    Positive,
     Settings,
     load_settings,
 )
@@ -48,9 +47,9 @@ class Options(BaseModel):
     depth_height: Annotated[int, Field(ge=3, le=960)] = 15
     vertical_fov: Annotated[float, Field(ge=20, le=WIDEST_VIEW)] = 60
 
-    max_speed: Positive = 1.5
-    max_acceleration: Positive = 1.0
-    max_yaw_rate: Positive = 80  # degrees a second
+    max_speed: Annotated[float, Field(ge=0.2, le=5)] = 1.5
+    max_acceleration: Annotated[float, Field(ge=0.2, le=5)] = 1.0
+    max_yaw_rate: Annotated[float, Field(ge=20, le=180)] = 80  # degrees a second
 
     lockstep: bool = False  # take steps when our simulator says so, and not by the clock
     pace: NonNegative = 0  # the most simulated seconds in a second; 0 is as fast as it goes

@@ -27,6 +27,7 @@ PATIENCE = 6  # at rest, short of the goal
 BEACON_GAP, SILENCE = 0.5, 2  # a teammate that falls silent is one more obstacle for the camera
 # Metres.
 WORTH_A_LOOK = 4  # a way that ends this near the goal may open when it is seen from there
+LOWEST = 0.5  # above the floor, and below the top of the map
 NO_WAY = 0.3  # a way this short leads nowhere
 
 
@@ -140,16 +141,20 @@ class Planner(Onboard):
         at_rest = now + LEAD >= current.stop
         if at_rest and math.dist(start.position, goal[:3]) < NO_WAY:
             self._replan_at = math.inf
-            return planner.turn(current, goal.yaw)
+            return planner.on_the_spot(current, goal.yaw, 0)
+        if at_rest and start.position[2] < LOWEST:  # from the floor, the camera cannot see the way
+            takeoff = planner.on_the_spot(current, goal.yaw, goal.z - start.position[2])
+            self._replan_at = takeoff.end
+            return takeoff
 
         self.mapper.map.set_slab(*slab(start.position[2], goal.z))
         plan = planner.plan(current, goal[:3], goal.yaw, self.settings.YAW_MODE == "path")
         if plan.shortfall == math.inf:  # hemmed in, perhaps only by the unknown
-            return planner.turn(current, start.yaw + math.tau / 3) if at_rest else None
-        if plan.shortfall > WORTH_A_LOOK:
-            return self._refuse()
-        if plan.shortfall > NEAR_ENOUGH and plan.length < NO_WAY and self._is_last_stretch:
-            return self._refuse() if now >= current.end else None
+            return planner.on_the_spot(current, start.yaw + math.tau / 3, 0) if at_rest else None
+        has_tried = plan.shortfall > NEAR_ENOUGH and plan.length < NO_WAY and self._is_last_stretch
+        if plan.shortfall > WORTH_A_LOOK or has_tried:
+            may_yet_see_a_way = (at_rest or has_tried) and now < current.end
+            return None if may_yet_see_a_way else self._refuse()
         if plan.trajectory:
             self._is_last_stretch = plan.goes_all_the_way
             arrives = plan.goes_all_the_way and plan.shortfall <= NEAR_ENOUGH
@@ -160,7 +165,7 @@ class Planner(Onboard):
         return (
             math.isfinite(sum(goal))
             and self.mapper.extent.holds(goal.map_position)
-            and 0.5 <= goal.z <= self.options.wall_height - 0.5
+            and LOWEST <= goal.z <= self.options.wall_height - LOWEST
         )
 
     def _refuse(self) -> Trajectory | None:

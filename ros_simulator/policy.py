@@ -18,6 +18,7 @@ from core_sim.settings import Settings
 from ros_simulator.chart import Chart, GridMessage, grid_message, occupancy
 from ros_simulator.chooser import named_chooser
 from ros_simulator.drone import Onboard
+from ros_simulator.mapper import SLAB
 from ros_simulator.messages import Pose, pose_message
 from ros_simulator.node import STEP, Every
 from ros_simulator.options import Options
@@ -27,7 +28,7 @@ ARRIVAL_METRES, ARRIVAL_DEGREES = 0.9, 12  # a planner may move a goal away from
 AT_REST = 0.1  # m/s
 SHORTEST_FLIGHT, ERRAND = 1, 3  # seconds
 PATIENCE, SLOWNESS = 10, 3  # a flight is given up after these seconds and so many times its due
-LOOK_STEP = 120  # degrees; any larger turn might be taken the other way round
+WIDEST_LOOK = 145  # degrees; any larger turn might be taken the other way round
 
 
 @dataclass
@@ -56,7 +57,8 @@ class Policy(Onboard):
         self.set_aside = np.empty((0, 2))
         self.decisions = 0
         self._visits: list[float] = []
-        self._looks = math.ceil(360 / LOOK_STEP) - (settings.FOV >= LOOK_STEP + 2 * ARRIVAL_DEGREES)
+        self._looks = math.ceil((360 - settings.FOV) / WIDEST_LOOK)  # still to take
+        self._look = (360 - settings.FOV) / self._looks + ARRIVAL_DEGREES
         self._grid: OccupancyGrid | None = None
         self._packet_due = Every(PACKET_GAP)
         self.listen("grid", GridMessage, self._on_grid)
@@ -139,6 +141,7 @@ class Policy(Onboard):
         return (
             now - flight.began >= SHORTEST_FLIGHT
             and math.dist(self.pose.map_position, flight.goal) <= ARRIVAL_METRES
+            and abs(self.pose.z - self.options.height) <= SLAB
             and abs(math.remainder(self.pose.map_heading - flight.heading, 360)) <= ARRIVAL_DEGREES
         )
 
@@ -151,7 +154,7 @@ class Policy(Onboard):
         return bool(1 - np.any(beside, 0).mean() >= self.settings.TARGET_SEEN_SHARE)
 
     def _land(self, now: float) -> None:
-        """Note where the flight went, and set its viewpoint aside if it failed or showed nothing."""
+        """Note where the flight went, and set its node aside if it failed or showed nothing."""
         flight = self.flight
         if flight is None or flight.node is None:
             return
@@ -165,7 +168,7 @@ class Policy(Onboard):
     def _look_around(self, now: float) -> Flight:
         """Training starts from a scan all round, so the drone starts by turning on the spot."""
         self._looks -= 1
-        heading = self.pose.map_heading + LOOK_STEP
+        heading = self.pose.map_heading + self._look
         return Flight(self.pose.map_position, heading, now, now + PATIENCE)
 
     def _decide(self, belief: Belief, now: float) -> Flight:

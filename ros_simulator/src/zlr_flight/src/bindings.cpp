@@ -112,9 +112,9 @@ void bind_planner(py::module_& module) {
               bool looks_ahead) {
              return plan(self.around, current.at(self.around.time), goal, yaw, looks_ahead);
            })
-      .def("turn",
-           [](const Planner& self, const Trajectory& current, double yaw) {
-             return turn(self.around, current.at(self.around.time), yaw);
+      .def("on_the_spot",
+           [](const Planner& self, const Trajectory& current, double yaw, double climb) {
+             return on_the_spot(self.around, current.at(self.around.time), yaw, climb);
            })
       .def("give_up", [](const Planner& self,
                          const Trajectory& current) { return give_up(self.around, current); })

@@ -115,8 +115,15 @@ Trajectory give_up(const Surroundings& around, const Trajectory& current) {
   return stopping_helps ? with_yaw(around, start, straight, std::nullopt) : current;
 }
 
-Trajectory turn(const Surroundings& around, const Setpoint& start, double yaw) {
-  return with_yaw(around, start, Trajectory::hover(0, start.position, 0).path, yaw);
+Trajectory on_the_spot(const Surroundings& around, const Setpoint& start, double yaw, double climb) {
+  // Equal strides of the control points keep the speed, the acceleration and the jerk in bounds.
+  const Limits limits = around.limits.aimed();
+  const double stride = std::min({limits.speed, limits.acceleration, limits.jerk() / 2});
+  const int strides = std::max(int(std::ceil(std::abs(climb) / stride)), 1);
+  Spline<Vec3> path{{}, climb ? 1 : 0.1};
+  for (int k = -2; k <= strides + 2; ++k)
+    path.points.push_back(start.position + Vec3(0, 0, climb * std::clamp(k, 0, strides) / strides));
+  return with_yaw(around, start, path, yaw, false);
 }
 
 }  // namespace zlr

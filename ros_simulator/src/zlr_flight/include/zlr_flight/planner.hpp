@@ -22,8 +22,8 @@ Plan plan(const Surroundings& around, const Setpoint& start, const Vec3& goal, d
 // The safest way to give up a trajectory that has a conflict ahead; perhaps that trajectory itself.
 Trajectory give_up(const Surroundings& around, const Trajectory& current);
 
-// A turn on the spot, from rest.
-Trajectory turn(const Surroundings& around, const Setpoint& start, double yaw);
+// From rest, a turn and a climb on the spot. The map is not consulted.
+Trajectory on_the_spot(const Surroundings& around, const Setpoint& start, double yaw, double climb);
 
 constexpr double kNearEnough = 0.7;  // a place this near a goal stands for it
 

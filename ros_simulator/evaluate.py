@@ -1,0 +1,98 @@
+"""Fly a policy on many maps, and set each flight beside the 2D simulator's."""
+
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tabulate import tabulate
+
+from core_sim.environment import Environment
+from core_sim.errors import run_command
+from core_sim.files import replacing, write_csv
+from core_sim.maps import Map
+from core_sim.maps.images import write_png
+from core_sim.maps.sources import MAPS_HELP, find_maps, some_of
+from core_sim.options import Parser, add_set_option, count, natural, parse_changes
+from core_sim.settings import load_settings
+from learner.players import named_player
+from ros_simulator.arena import from_map
+from ros_simulator.launcher import launched, result_in
+from ros_simulator.offline import Mission
+from ros_simulator.options import configure
+
+COLUMNS = {  # heading and format
+    "exploration_rate": ("Explored", ".1%"),
+    "completion_time": ("Time (s)", ".0f"),
+    "time_in_2d": ("In 2D (s)", ".0f"),
+    "collisions": ("Collisions", ".0f"),
+    "least_clearance": ("Wall (m)", ".2f"),
+    "least_separation": ("Drone (m)", ".2f"),
+    "top_speed": ("m/s", ".2f"),
+    "top_acceleration": ("m/s²", ".2f"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = Parser("python -m ros_simulator.evaluate", description=__doc__)
+    parser.add_argument("--maps", nargs="+", required=True, help=MAPS_HELP)
+    parser.add_argument("--each", type=count, help="use only this many maps of each of those")
+    parser.add_argument("--policy", default="", help="default: pretrained")
+    parser.add_argument("--drones", type=count, default=4)
+    parser.add_argument("--seed", type=natural, default=0)
+    parser.add_argument("--out", type=Path, help="default: results/<timestamp>")
+    parser.add_argument("--offline", action="store_true", help="the same flights, in one process")
+    add_set_option(parser)
+    args = parser.parse_args(argv)
+
+    shared = {name: getattr(args, name) for name in ("policy", "drones", "seed")}
+    shared["set"] = " ".join(args.set)
+    options, settings = configure(shared)
+    player = named_player(options.policy, settings)
+    # The 2D flight is the one that `learner.evaluate` makes with the same settings.
+    changes = parse_changes(word for word in args.set if word[:1].isupper())
+    flat = load_settings(**(changes | dict(player.settings)))
+    maps = [site for name in args.maps for site in some_of(find_maps([name], settings), args.each)]
+    out = args.out or Path("results", time.strftime("%Y%m%d-%H%M%S"))
+
+    rows: list[dict[str, Any]] = []
+    for number, site in enumerate(maps, 1):
+        print(f"flying {number} of {len(maps)}: {site.name}", file=sys.stderr)
+        row: dict[str, Any]
+        if args.offline:
+            mission = Mission(from_map(site, options, settings), options, settings)
+            mission.fly()
+            row = mission.judge.row(options)
+        else:
+            folder = out / f"flight_{number}"
+            write_png(site, folder / "map.png")
+            with launched(folder, map=folder / "map.png", **shared) as process:
+                process.wait()
+            row = result_in(folder)
+        player.play([env := Environment(site, flat, options.drones, options.seed)])
+        rows.append(row | {"map": site.name, "time_in_2d": env.metrics().completion_time})
+        write_csv(out / "episodes.csv", list(rows[0]), rows)
+
+    text = table(rows, maps, settings.CELL_SIZE)
+    with replacing(out / "table.md") as scratch:
+        scratch.write_text(text + "\n", "utf-8", "backslashreplace")
+    print(f"{text}\n\nwrote {out / 'episodes.csv'} and table.md")
+
+
+def table(rows: Sequence[dict[str, Any]], maps: Sequence[Map], cell_size: float) -> str:
+    lines = [
+        [
+            "/".join(Path(site.name).parts[-2:]).replace("|", r"\|"),
+            " x ".join(f"{cells * cell_size:.0f}" for cells in site.shape[::-1]),
+            *(format(float(row[name]), form) for name, (_, form) in COLUMNS.items()),
+        ]
+        for row, site in zip(rows, maps, strict=True)
+    ]
+    headings = ["Map", "Size (m)", *(heading for heading, _ in COLUMNS.values())]
+    align = ["left"] + ["right"] * (len(headings) - 1)
+    return tabulate(lines, headings, "pipe", disable_numparse=True, colalign=align)
+
+
+if __name__ == "__main__":
+    run_command(main)

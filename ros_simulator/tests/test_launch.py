@@ -1,0 +1,97 @@
+"""Missions under roslaunch and a real master."""
+
+import csv
+import subprocess
+import time
+
+import psutil
+import pytest
+
+from core_sim.maps.images import write_png
+from learner import evaluate as flat
+from ros_simulator import evaluate
+from ros_simulator.launcher import LOG, launched, result_in
+from ros_simulator.tests.helpers import room, two_rooms
+from tests.helpers import wait_for
+
+
+def rows_in(folder):
+    with (folder / "episodes.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def node_of(launch, drone, name):
+    return next(
+        child
+        for child in psutil.Process(launch.pid).children()
+        if f"__name:={name}" in child.cmdline()
+        and child.environ()["ROS_NAMESPACE"].strip("/") == f"drone_{drone}"
+    )
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ROS_HOME", str(tmp_path / "ros"))
+    write_png(two_rooms(), tmp_path / "two rooms.png")
+
+
+def test_two_drones_fly_unprompted_on_loopback_and_a_slow_node_changes_nothing(tmp_path):
+    with launched(out := tmp_path / "ros run", map="two rooms.png", drones=2) as launch:
+        wait_for(lambda: "explored" in (out / LOG).read_text(), launch)
+        processes = psutil.Process(launch.pid).children()
+        sockets = [socket for process in processes for socket in process.net_connections("tcp")]
+        (slow := node_of(launch, 1, "planner")).suspend()
+        time.sleep(2.5)
+        slow.resume()
+        launch.wait(300)
+    row = result_in(out)
+    assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
+    assert (row["policy"], row["success"], row["collisions"]) == ("pretrained", "1", "0")
+    assert "Traceback" not in (out / LOG).read_text()
+
+    common = ["--maps", "two rooms.png", "--drones", "2", "--policy", "pretrained"]
+    evaluate.main([*common, "--offline", "--out", "offline"])
+    flat.main([*common, "--out", "flat"])
+    (offline,), (in_2d,) = rows_in(tmp_path / "offline"), rows_in(tmp_path / "flat")
+    assert list(row)[: len(in_2d)] == list(in_2d)
+    assert offline.pop("time_in_2d") == in_2d["completion_time"]
+    assert offline == {name: row[name] for name in offline}
+
+
+def test_the_others_finish_when_a_policy_node_is_killed(tmp_path):
+    write_png(room(130, 30), tmp_path / "hall.png")
+    arguments = {"map": "hall.png", "drones": 2, "policy": "coordinated"}
+    with launched(tmp_path, **arguments) as launch:
+        wait_for(lambda: "explored" in (tmp_path / LOG).read_text(), launch)
+        node_of(launch, 2, "policy").kill()
+        launch.wait(300)
+    row = result_in(tmp_path)
+    assert (row["success"], row["collisions"]) == ("1", "0")
+    assert 2 * float(row["mean_path_length"]) - float(row["max_path_length"]) < 8  # drone 2's
+    assert "/drone_2/policy has died" in (tmp_path / LOG).read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"policy": "lost.safetensors"}, "error: policy lost.safetensors: neither a weights file"),
+        ({"policy": "two rooms.png"}, "error: nothing flies: /drone_1/policy: two rooms.png"),
+        ({"drones": "many"}, "error: option drones=many"),
+    ],
+)
+def test_bad_input_gives_a_message_and_no_motion(arguments, message, tmp_path):
+    with launched(tmp_path, **({"map": "two rooms.png", "drones": 1} | arguments)) as launch:
+        launch.wait(300)
+    log = (tmp_path / LOG).read_text()
+    assert message in log
+    assert "flying" not in log
+    assert "Traceback" not in log
+
+
+@pytest.mark.parametrize("file", ["explore.launch", "racer.launch"])
+def test_there_is_a_window_for_the_team_and_one_for_each_drone(file):
+    line = ["roslaunch", "--nodes", "zlr_sim", file, "drones:=3"]
+    nodes = subprocess.run(line, capture_output=True, text=True, check=True).stdout.split()
+    windows = {node.removesuffix("/rviz") for node in nodes if node.endswith("/rviz")}
+    assert windows == {"/team", "/drone_1", "/drone_2", "/drone_3"}
