@@ -69,7 +69,7 @@ def from_points(name: str, points: Floats, options: Options, settings: Settings)
     at = (north + 1) * per_cell - 1 - y, x - west * per_cell
     np.bitwise_or.at(columns, at, np.uint64(1) << z.astype(np.uint64))
     in_the_way = columns & np.uint64(2**high - 2**low)
-    free = ~in_the_way.reshape(extent.height, per_cell, extent.width, per_cell).any((1, 3))
+    free = in_the_way.reshape(extent.height, per_cell, extent.width, per_cell).max((1, 3)) == 0
     roomy = np.argwhere(_roomy(free, size))
     if not len(roomy):
         raise InputError(f"{name}: no place is {LAUNCH_ROOM} m from every point")

@@ -41,7 +41,7 @@ class Judge:
         self._after_launch = (launch.array != FREE)[::-1].ravel()[self._cells]
         self._sensed = np.zeros((drones, len(self._cells)), bool)
         self._packets: dict[int, Packet] = {}
-        self._velocities = np.zeros((drones, 1, 3))
+        self._velocities: Floats = np.zeros((drones, 1, 3))
         self._milestone: tuple[float, float] | None = None
         self.time_limit = time_limit(arena.site, settings, drones)
         self.time = self.exploration_rate = 0.0

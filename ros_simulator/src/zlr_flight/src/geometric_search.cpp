@@ -76,7 +76,7 @@ class Roadmap {
 // The vacant node nearest to the goal. Without it, a goal by a wall would flood the whole map.
 Vec2 aim_for(const Roadmap& map, const Vec2& goal) {
   Vec2 aim = goal;
-  double least = kInfinity;
+  double least = kGoalRing * kStep;
   map.each_near(goal, kGoalRing, [&](const Cell& node) {
     const double gap = (map.place(node) - goal).norm();
     if (gap < least && map.is_vacant(map.place(node))) least = gap, aim = map.place(node);
