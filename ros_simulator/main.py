@@ -25,6 +25,7 @@ from ros_simulator.node import Node
 from ros_simulator.options import Options, configure
 
 SHARED = "/zlr"
+SAFE_RADIO = 8  # metres in which two drones that fly head-on hear each other and stop
 
 
 def run(name: str, body: Callable[[], None]) -> None:
@@ -73,6 +74,8 @@ def simulate() -> None:
     followers = [f"/drone_{k}/{node}" for k in simulator.vehicles for node in ("planner", "policy")]
     conductor, judge = Conductor(simulator, followers), simulator.judge
 
+    if options.drones > 1 and settings.COMM_RANGE < SAFE_RADIO:
+        rospy.logwarn(f"drones avoid each other by radio: under {SAFE_RADIO} m, they may collide")
     print(f"flying {options.drones} drones on {arena.site.name}", flush=True)
     began, told = time.monotonic(), 0
     while not judge.done:

@@ -69,7 +69,7 @@ def configure(values: Mapping[str, Any]) -> tuple[Options, Settings]:
     if "DRONES" in changes:
         raise InputError("setting DRONES: give the team's size as drones:=N")
     preset = RACER_YAW | (RACER_SENSOR if options.camera == "racer" else {})
-    settings = load_settings(**(preset | changes | {"DRONES": options.drones}))
+    settings = load_settings(**(preset | changes)).replace(DRONES=options.drones)
     if settings.FOV > WIDEST_VIEW:
         raise InputError(f"setting FOV={settings.FOV:g}: a depth camera sees {WIDEST_VIEW} at most")
     if settings.RADIO_MODEL != "range":

@@ -52,9 +52,11 @@ void bind_vehicle(py::module_& module) {
       .def_readonly("start", &Trajectory::start)
       .def_property_readonly("stop", &Trajectory::stop)
       .def_property_readonly("end", &Trajectory::end)
-      .def_property_readonly("points", [](const Trajectory& of) -> Points {
-        return Points::Map(of.path.points[0].data(), of.path.points.size(), 3);
-      })
+      .def_property_readonly("points",
+                             [](const Trajectory& of) -> Points {
+                               return Points::Map(of.path.points[0].data(), of.path.points.size(),
+                                                  3);
+                             })
       .def_property_readonly("step", [](const Trajectory& of) { return of.path.step; })
       .def_property_readonly("yaws", [](const Trajectory& of) { return of.yaw.points; })
       .def_property_readonly("yaw_step", [](const Trajectory& of) { return of.yaw.step; });

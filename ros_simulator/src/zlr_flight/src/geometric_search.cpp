@@ -5,10 +5,10 @@
 namespace zlr {
 namespace {
 
-constexpr double kStep = 0.3;         // between nodes
-constexpr double kGreed = 1.2;        // the heuristic's weight
-constexpr double kCrampedCost = 2;    // per metre flown and metre short of the wanted clearance
-constexpr double kAtRestWithin = 2;   // seconds; a teammate that stops this soon is an obstacle
+constexpr double kStep = 0.3;        // between nodes
+constexpr double kGreed = 1.2;       // the heuristic's weight
+constexpr double kCrampedCost = 2;   // per metre flown and metre short of the wanted clearance
+constexpr double kAtRestWithin = 2;  // seconds; a teammate that stops this soon is an obstacle
 constexpr int kStartRing = 2, kGoalRing = 10;  // nodes; how far the ends look for a clear one
 
 class Roadmap {
@@ -26,6 +26,9 @@ class Roadmap {
   }
 
   int nodes() const { return size_.prod(); }
+  bool holds(const Cell& node) const {
+    return node.minCoeff() >= 0 && (size_ - node).minCoeff() > 0;
+  }
   int index(const Cell& node) const { return node.y() * size_.x() + node.x(); }
   Cell node(int index) const { return {index % size_.x(), index / size_.x()}; }
   Vec2 place(const Cell& node) const {
@@ -60,7 +63,8 @@ class Roadmap {
   bool misses_teammates(const Vec2& from, const Vec2& to) const {
     for (const auto& [centre, radius] : at_rest_) {
       const Vec2 leg = to - from;
-      const double share = std::clamp((centre - from).dot(leg) / (leg.squaredNorm() + 1e-12), 0., 1.);
+      const double share =
+          std::clamp((centre - from).dot(leg) / (leg.squaredNorm() + 1e-12), 0., 1.);
       if ((from + share * leg - centre).squaredNorm() < radius * radius) return false;
     }
     return true;
@@ -116,7 +120,8 @@ Polyline geometric_search(const Surroundings& around, const Vec2& start, const V
 
   const double cramped = std::clamp(around.field.clearance(start) - 0.01, kBodyRadius, kWall.least);
   map.each_near(start, kStartRing, [&](const Cell& node) {
-    if (map.sees(start, map.place(node), cramped)) offer(node, (map.place(node) - start).norm(), -1);
+    if (map.sees(start, map.place(node), cramped))
+      offer(node, (map.place(node) - start).norm(), -1);
   });
 
   int nearest = -1;
@@ -130,10 +135,12 @@ Polyline geometric_search(const Surroundings& around, const Vec2& start, const V
     if (gap < least && map.is_vacant(map.place(node))) least = gap, nearest = index;
     for (int k = 0; k < 9; ++k) {
       const Cell next = node + Cell(k % 3 - 1, k / 3 - 1);
-      const double clearance = map.clearance(next);
-      if (clearance < kWall.searched || costs[map.index(next)] == kClosed) continue;
       const double length = k % 2 ? kStep : kStep * M_SQRT2;
-      offer(next, cost + length * (1 + kCrampedCost * std::max(kWall.wanted - clearance, 0.)), index);
+      if (!map.holds(next) || costs[map.index(next)] <= cost + length + 1e-4) continue;
+      const double clearance = map.clearance(next);
+      if (clearance < kWall.searched) continue;
+      offer(next, cost + length * (1 + kCrampedCost * std::max(kWall.wanted - clearance, 0.)),
+            index);
     }
   }
   if (nearest < 0) return {};

@@ -6,10 +6,10 @@
 namespace zlr {
 namespace {
 
-constexpr double kHold = 0.8;      // seconds that an acceleration is held
-constexpr double kTimeCost = 10;   // per second, beside the squared acceleration
-constexpr double kGreed = 3;       // the heuristic's weight
-constexpr double kShotRange = 2;   // metres from which a direct flight to the target is tried
+constexpr double kHold = 0.8;     // seconds that an acceleration is held
+constexpr double kTimeCost = 10;  // per second, beside the squared acceleration
+constexpr double kGreed = 3;      // the heuristic's weight
+constexpr double kShotRange = 2;  // metres from which a direct flight to the target is tried
 constexpr double kPlaceBin = 0.2, kVelocityBin = 0.4;  // states that share both bins are one
 constexpr int kMostExpansions = 250;
 
@@ -24,7 +24,7 @@ struct Cubic {
 };
 
 struct Node {
-  Cubic leg;  // from its parent
+  Cubic leg;          // from its parent
   double time, cost;  // at the leg's end
   int parent;
 };
@@ -101,11 +101,13 @@ std::optional<Seed> kinodynamic_search(const Surroundings& around, const Vec2& s
       const std::array<long, 4> bin{std::lround(p.x() / kPlaceBin), std::lround(p.y() / kPlaceBin),
                                     std::lround(v.x() / kVelocityBin),
                                     std::lround(v.y() / kVelocityBin)};
-      if (v.norm() > around.limits.speed || entered.count(bin) || !is_safe(leg, node.time)) continue;
+      if (v.norm() > around.limits.speed || entered.count(bin) || !is_safe(leg, node.time))
+        continue;
       entered.insert(bin);
       const double cost = node.cost + (leg.acceleration.squaredNorm() + kTimeCost) * kHold;
       nodes.push_back({leg, node.time + kHold, cost, index});
-      open.emplace(-cost - kGreed * kTimeCost * time_to_go(target - p, v, limits), nodes.size() - 1);
+      open.emplace(-cost - kGreed * kTimeCost * time_to_go(target - p, v, limits),
+                   nodes.size() - 1);
     }
   }
   return std::nullopt;

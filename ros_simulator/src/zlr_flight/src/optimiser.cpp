@@ -57,7 +57,8 @@ std::optional<Spline<Vec3>> Optimiser::solve() {
     nlopt_optimize(solver.get(), variables_.data(), &least);
     if (!variables_.allFinite()) break;
     unpack(variables_.data());
-    if (around_.within_limits(spline_) && around_.first_conflict(spline_, around_.time) == kInfinity)
+    if (around_.within_limits(spline_) &&
+        around_.first_conflict(spline_, around_.time) == kInfinity)
       return spline_;
   }
   return std::nullopt;
@@ -67,7 +68,8 @@ void Optimiser::unpack(const double* variables) {
   const int free = variables_.size() / 3;
   spline_.step = std::exp(variables[3 * free]);
   spline_.points = start_.opening(spline_.step);
-  for (int k = 0; k < free + 2; ++k) spline_.points.emplace_back(variables + 3 * std::min(k, free - 1));
+  for (int k = 0; k < free + 2; ++k)
+    spline_.points.emplace_back(variables + 3 * std::min(k, free - 1));
 }
 
 double Optimiser::cost(const double* variables, double* gradient) {
@@ -80,9 +82,11 @@ double Optimiser::cost(const double* variables, double* gradient) {
   by_log_step_ = 0;
   const double total = dynamics() + clearance() + arrival();
 
-  for (int k = 3; k < spans + 3; ++k) slope.segment<3>(3 * (std::min(k, spans) - 3)) += by_point_[k];
+  for (int k = 3; k < spans + 3; ++k)
+    slope.segment<3>(3 * (std::min(k, spans) - 3)) += by_point_[k];
   // The first three points move with the step, to keep the start.
-  const Vec3 lead = start_.velocity * spline_.step, bend = start_.acceleration * square(spline_.step);
+  const Vec3 lead = start_.velocity * spline_.step,
+             bend = start_.acceleration * square(spline_.step);
   slope[size - 1] = by_log_step_ + lead.dot(by_point_[2] - by_point_[0]) +
                     bend.dot(2 * by_point_[0] - by_point_[1] + 2 * by_point_[2]) / 3;
   return total;
@@ -98,7 +102,8 @@ double Optimiser::dynamics() {
   // Adds the cost of difference / scale, where scale = step^order, and returns its gradient.
   const auto excess = [&](const Vec3& difference, int order, double scale, double limit) -> Vec3 {
     if (difference.squaredNorm() <= square(limit * scale)) return Vec3::Zero();
-    const double size = difference.norm() / scale, slope = 2 * stiffness_ * kExcess * (size - limit);
+    const double size = difference.norm() / scale,
+                 slope = 2 * stiffness_ * kExcess * (size - limit);
     total += slope * (size - limit) / 2;
     by_log_step_ -= order * slope * size;
     return slope / scale * difference.normalized();

@@ -30,7 +30,8 @@ Seed seed_along(const Polyline& path, double length, const Motion<Vec3>& start, 
                 const Limits& limits) {
   const double a = limits.acceleration;
   const Vec2 ahead = (along(path, std::min(length, 1.)) - path.front()).normalized();
-  const double first = std::clamp(start.velocity.head<2>().dot(ahead), 0., std::sqrt(2 * a * length));
+  const double first =
+      std::clamp(start.velocity.head<2>().dot(ahead), 0., std::sqrt(2 * a * length));
   const double top = std::clamp(std::sqrt(a * length + square(first) / 2), 1e-3, limits.speed);
   const double rise = std::max(top - first, 0.) / a, fall = top / a;
   const double flight = (length + a * (square(rise) + square(fall)) / 2) / top;
@@ -39,8 +40,8 @@ Seed seed_along(const Polyline& path, double length, const Motion<Vec3>& start, 
   const double duration = std::max(flight + swerve, vertical) + 1;  // the jerk is finite too
   return Seed::sampled(duration, [&](double time) {
     const double t = time * flight / duration;
-    const double lost = square(rise) - square(std::max(rise - t, 0.)) +
-                        square(std::max(t - flight + fall, 0.));
+    const double lost =
+        square(rise) - square(std::max(rise - t, 0.)) + square(std::max(t - flight + fall, 0.));
     return along(path, std::min(top * t - a * lost / 2, length));
   });
 }
@@ -52,8 +53,10 @@ std::optional<Spline<Vec3>> fly_along(const Surroundings& around, const Motion<V
                                       bool search_first) {
   for (const bool search : {search_first, !search_first}) {
     const std::optional<Seed> seed =
-        search ? kinodynamic_search(around, path.front(), start.velocity.head<2>(), along(path, length))
-               : seed_along(path, length, start, height - start.position.z(), around.limits.aimed());
+        search
+            ? kinodynamic_search(around, path.front(), start.velocity.head<2>(),
+                                 along(path, length))
+            : seed_along(path, length, start, height - start.position.z(), around.limits.aimed());
     if (!seed) continue;
     if (auto spline = Optimiser(around, start, *seed, height).solve()) return spline;
   }
@@ -115,7 +118,8 @@ Trajectory give_up(const Surroundings& around, const Trajectory& current) {
   return stopping_helps ? with_yaw(around, start, straight, std::nullopt) : current;
 }
 
-Trajectory on_the_spot(const Surroundings& around, const Setpoint& start, double yaw, double climb) {
+Trajectory on_the_spot(const Surroundings& around, const Setpoint& start, double yaw,
+                       double climb) {
   // Equal strides of the control points keep the speed, the acceleration and the jerk in bounds.
   const Limits limits = around.limits.aimed();
   const double stride = std::min({limits.speed, limits.acceleration, limits.jerk() / 2});

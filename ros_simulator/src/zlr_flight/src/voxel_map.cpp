@@ -8,8 +8,8 @@ namespace {
 // Log-odds are kept in thousandths above -2, so that 0 can mean unknown. Two spare bits are flags.
 constexpr int kEvidence = 619, kLeast = 2000 - 1990, kMost = 2000 + 2200, kThreshold = 2000 + 1386;
 constexpr uint16_t kObserved = 1 << 15, kListed = 1 << 14, kOdds = kListed - 1;
-constexpr double kNearest = 0.2;   // nearer echoes are noise
-constexpr double kSkin = 1e-4;     // an echo comes from just inside the surface
+constexpr double kNearest = 0.2;    // nearer echoes are noise
+constexpr double kSkin = 1e-4;      // an echo comes from just inside the surface
 constexpr double kDroneMask = 0.8;  // covers the body, and a report that is a little late
 
 int8_t state_of(uint16_t voxel) {

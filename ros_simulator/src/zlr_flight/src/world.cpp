@@ -64,7 +64,8 @@ Depth World::render(const Camera& camera, const Vec3& position, const Mat3& rota
 
 double World::clearance(const Points& positions) const {
   double least = kNear;
-  for (int k = 0; k < positions.rows(); ++k) least = std::min(least, clearance_at(positions.row(k)));
+  for (int k = 0; k < positions.rows(); ++k)
+    least = std::min(least, clearance_at(positions.row(k)));
   return least;
 }
 

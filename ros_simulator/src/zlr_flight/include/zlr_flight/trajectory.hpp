@@ -76,7 +76,8 @@ using Teammates = std::vector<Trajectory>;
 inline double separation(const Teammates& teammates, const Vec2& position, double time) {
   double least = kInfinity;
   for (const Trajectory& other : teammates)
-    least = std::min(least, (other.path.at(time - other.start).position.head<2>() - position).norm());
+    least =
+        std::min(least, (other.path.at(time - other.start).position.head<2>() - position).norm());
   return least;
 }
 

@@ -48,7 +48,9 @@ class VoxelMap {
     }
   };
 
-  size_t address(int column, int layer) const { return size_t(layer) * lattice_.columns() + column; }
+  size_t address(int column, int layer) const {
+    return size_t(layer) * lattice_.columns() + column;
+  }
   void observe(size_t address, int evidence);
   void recount(int column, int8_t before, int8_t after);
   void settle(const Cell& column);
