@@ -13,15 +13,18 @@ from core_sim.errors import InputError
 LOG = "roslaunch.log"
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
 @contextmanager
 def launched(out: Path, **arguments: object) -> Iterator[subprocess.Popen[bytes]]:
     """Starts explore.launch, and leaves nothing of it running. Its output goes to `out / LOG`."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
     out.mkdir(parents=True, exist_ok=True)
     (out / "episodes.csv").unlink(missing_ok=True)
     arguments = {"rviz": "false", "out": out} | arguments
-    line = ["roslaunch", f"--port={port}", "--skip-log-check", "zlr_sim", "explore.launch"]
+    line = ["roslaunch", f"--port={free_port()}", "--skip-log-check", "zlr_sim", "explore.launch"]
     line += [f"{name}:={value}" for name, value in arguments.items() if value != ""]
     with (
         (out / LOG).open("w") as log,

@@ -2,7 +2,9 @@
 
 import csv
 import subprocess
+import sys
 import time
+from contextlib import ExitStack
 
 import psutil
 import pytest
@@ -10,7 +12,7 @@ import pytest
 from core_sim.maps.images import write_png
 from learner import evaluate as flat
 from ros_simulator import evaluate
-from ros_simulator.launcher import LOG, launched, result_in
+from ros_simulator.launcher import LOG, free_port, launched, result_in
 from ros_simulator.tests.helpers import room, two_rooms
 from tests.helpers import wait_for
 
@@ -87,6 +89,40 @@ def test_bad_input_gives_a_message_and_no_motion(arguments, message, tmp_path):
     assert message in log
     assert "flying" not in log
     assert "Traceback" not in log
+
+
+OTHER_STACK = """
+import rospy
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import OccupancyGrid, Odometry
+
+rospy.init_node("other_stack")
+grid, odometry, goals = OccupancyGrid(data=[0] * 8000 + [-1] * 2000), Odometry(), []
+grid.info.resolution, grid.info.width, grid.info.height = 0.2, 100, 100
+odometry.pose.pose.position.x, odometry.pose.pose.position.y = 10, 3
+odometry.pose.pose.orientation.w = grid.info.origin.orientation.w = 1
+rospy.Publisher("/map", OccupancyGrid, queue_size=1, latch=True).publish(grid)
+publisher = rospy.Publisher("/odom", Odometry, queue_size=1)
+rospy.Subscriber("/goal", PoseStamped, goals.append)
+while odometry.pose.pose.position.y < 4:
+    odometry.pose.pose = goals[-1].pose if goals else odometry.pose.pose
+    odometry.header.stamp = rospy.Time.now()
+    publisher.publish(odometry)
+    rospy.sleep(0.05)
+print(odometry.pose.pose.position.y, odometry.pose.pose.position.z)
+"""
+
+
+def test_rosrun_serves_another_stack_by_the_wall_clock(monkeypatch):
+    monkeypatch.setenv("ROS_MASTER_URI", f"http://127.0.0.1:{(port := free_port())}")
+    node = "rosrun zlr_policy policy_node.py grid:=/map odometry:=/odom _policy:=nearest _height:=2"
+    with ExitStack() as stack:
+        for line in (f"rosmaster --core -p {port}", node):
+            stack.callback(stack.enter_context(subprocess.Popen(line.split())).kill)
+        answer = subprocess.check_output([sys.executable, "-c", OTHER_STACK], timeout=120)
+    y, z = map(float, answer.split()[-2:])
+    assert 4 < y < 16  # towards the unknown, which begins at y = 16
+    assert z == 2
 
 
 @pytest.mark.parametrize("file", ["explore.launch", "racer.launch"])

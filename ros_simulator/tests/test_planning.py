@@ -127,8 +127,9 @@ def test_it_stops_for_a_wall_that_hearsay_left_out():
     assert_safe(flight)
 
 
-def test_two_drones_pass_head_on_in_a_corridor():
-    flight = by_hand(room(50, 6), (-6, 0.2, 0), (6, 0.2, 180))
+@pytest.mark.parametrize("reach", [30, 8])
+def test_two_drones_pass_head_on_in_a_corridor(reach):
+    flight = by_hand(room(50, 6), (-6, 0.2, 0), (6, 0.2, 180), words=f"COMM_RANGE={reach}")
     order(flight, 1, 6, 0.2)
     order(flight, 2, -6, 0.2)
     flight.fly(20)
