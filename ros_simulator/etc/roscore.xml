@@ -1,2 +1,4 @@
 <!-- ROS's core without rosout, which listens on every interface whatever ROS_IP says. -->
-<launch/>
+<launch>
+  <param name="/rosversion" command="rosversion roslaunch"/>
+</launch>

@@ -117,8 +117,8 @@ def test_rosrun_serves_another_stack_by_the_wall_clock(monkeypatch):
     monkeypatch.setenv("ROS_MASTER_URI", f"http://127.0.0.1:{(port := free_port())}")
     node = "rosrun zlr_policy policy_node.py grid:=/map odometry:=/odom _policy:=nearest _height:=2"
     with ExitStack() as stack:
-        for line in (f"rosmaster --core -p {port}", node):
-            stack.callback(stack.enter_context(subprocess.Popen(line.split())).kill)
+        for line in (f"roscore -p {port}", node):
+            stack.callback(stack.enter_context(subprocess.Popen(line.split())).terminate)
         answer = subprocess.check_output([sys.executable, "-c", OTHER_STACK], timeout=120)
     y, z = map(float, answer.split()[-2:])
     assert 4 < y < 16  # towards the unknown, which begins at y = 16
