@@ -10,6 +10,7 @@ from sensor_msgs.msg import Image, PointCloud2
 from zlr_flight import NEAR_ENOUGH, Trajectory
 from zlr_msgs.msg import Bspline
 
+from core_sim.arrays import Floats
 from core_sim.settings import Settings
 from ros_simulator import messages
 from ros_simulator.chart import Chart, GridMessage, grid_message, occupancy
@@ -51,6 +52,7 @@ class Planner(Onboard):
         self._number = 0  # of the trajectory
         self._maps_from = self._replan_at = self._patient_until = math.inf
         self._is_last_stretch = self._is_blind = False
+        self._way: list[Floats] = []
         self._beacons: list[Bspline] = []
         self._belief: OccupancyGrid | None = None
         self._coin = np.random.default_rng([options.seed, self.drone])
@@ -82,7 +84,7 @@ class Planner(Onboard):
             self.send("/radio/trajectories", self._spline)
 
     def _on_goal(self, goal: PoseStamped) -> None:
-        self.goal, self._is_last_stretch = goal, False
+        self.goal, self._way, self._is_last_stretch = goal, [], False
         self._replan_at, self._patient_until = -math.inf, math.inf
 
     def _on_belief(self, grid: OccupancyGrid) -> None:
@@ -148,7 +150,9 @@ class Planner(Onboard):
             return takeoff
 
         self.mapper.map.set_slab(*slab(start.position[2], goal.z))
-        plan = planner.plan(current, goal[:3], goal.yaw, self.settings.YAW_MODE == "path")
+        looks_ahead = self.settings.YAW_MODE == "path"
+        plan = planner.plan(current, goal[:3], goal.yaw, looks_ahead, self._way)
+        self._way = plan.way if plan.trajectory else []
         if plan.shortfall == math.inf:  # hemmed in, perhaps only by the unknown
             return planner.on_the_spot(current, start.yaw + math.tau / 3, 0) if at_rest else None
         has_tried = plan.shortfall > NEAR_ENOUGH and plan.length < NO_WAY and self._is_last_stretch

@@ -82,8 +82,8 @@ def test_the_optimisers_gradient_is_its_costs(seed):
 
 def test_a_new_plan_takes_over_without_a_jump():
     _, voxels = known_map(room(60, 60))
-    first = Planner(voxels, [], LIMITS, 0).plan(HOVER, (6, 0, 1), 0, True).trajectory
-    second = Planner(voxels, [], LIMITS, 1.7).plan(first, (0, 5, 1), 3, True).trajectory
+    first = Planner(voxels, [], LIMITS, 0).plan(HOVER, (6, 0, 1), 0, True, []).trajectory
+    second = Planner(voxels, [], LIMITS, 1.7).plan(first, (0, 5, 1), 3, True, []).trajectory
     for name in ("position", "velocity", "acceleration", "yaw", "yaw_rate"):
         assert getattr(second.at(1.7), name) == pytest.approx(getattr(first.at(1.7), name))
     assert second.at(second.end).velocity == pytest.approx(0)
@@ -92,10 +92,20 @@ def test_a_new_plan_takes_over_without_a_jump():
 @pytest.mark.parametrize(("looks_ahead", "midway"), [(True, 0), (False, 2.5)])
 def test_it_looks_ahead_and_turns_late_or_else_turns_at_once(looks_ahead, midway):
     _, voxels = known_map(room(60, 60))
-    flight = Planner(voxels, [], LIMITS, 0).plan(HOVER, (7, 0, 1), 2.5, looks_ahead).trajectory
+    flight = Planner(voxels, [], LIMITS, 0).plan(HOVER, (7, 0, 1), 2.5, looks_ahead, []).trajectory
     assert flight.at(3).yaw == pytest.approx(midway, abs=0.05)
     assert flight.at(flight.end).yaw == pytest.approx(2.5)
     assert max(flight.at(t).yaw_rate for t in np.arange(0, 9, 0.01)) <= math.radians(80)
+
+
+def test_a_long_way_is_rejoined_unless_it_is_blocked():
+    detour = [(0, 0), (20, 0), (20, 20), (0, 5)]
+    site = room(130, 130)
+    plan = Planner(known_map(site)[1], [], LIMITS, 0).plan(HOVER, (0, 5, 1), 0, True, detour)
+    assert np.array(plan.way[-3:]) == pytest.approx(np.array(detour[1:]))
+    cut_off = known_map(altered(site, np.s_[:, 90]))[1]
+    plan = Planner(cut_off, [], LIMITS, 0).plan(HOVER, (0, 5, 1), 0, True, detour)
+    assert plan.length == pytest.approx(5, abs=0.1)
 
 
 def test_it_flies_through_a_narrow_door_to_the_place_the_height_and_the_yaw():

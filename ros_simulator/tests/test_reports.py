@@ -93,7 +93,7 @@ def test_a_drone_flying_sideways_hits_no_wall_that_it_never_saw():
 def test_an_optimiser_failure_does_not_crash_the_node():
     _, voxels = known_map(two_rooms())
     too_fast = Trajectory(0, np.linspace((0, 0, 1), (9, 0, 1), 6), 0.2, [0] * 4, 1)
-    plan = Planner(voxels, [], LIMITS, 0).plan(too_fast, (0, 3, 1), 0, True)
+    plan = Planner(voxels, [], LIMITS, 0).plan(too_fast, (0, 3, 1), 0, True, [])
     assert plan.length > 0
     assert plan.trajectory is None
 

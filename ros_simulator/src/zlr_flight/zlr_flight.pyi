@@ -75,13 +75,21 @@ class Plan:
     trajectory: Trajectory | None
     shortfall: float
     length: float
+    way: list[Floats]
     goes_all_the_way: bool
 
 class Planner:
     def __init__(
         self, map: VoxelMap, teammates: Sequence[Trajectory], limits: Limits, time: float
     ) -> None: ...
-    def plan(self, current: Trajectory, goal: ArrayLike, yaw: float, looks_ahead: bool) -> Plan: ...
+    def plan(
+        self,
+        current: Trajectory,
+        goal: ArrayLike,
+        yaw: float,
+        looks_ahead: bool,
+        earlier: Sequence[Floats],
+    ) -> Plan: ...
     def on_the_spot(self, current: Trajectory, yaw: float, climb: float) -> Trajectory: ...
     def give_up(self, current: Trajectory) -> Trajectory: ...
     def first_conflict(self, current: Trajectory) -> float: ...

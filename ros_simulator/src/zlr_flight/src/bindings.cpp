@@ -103,6 +103,7 @@ void bind_planner(py::module_& module) {
   py::class_<Plan>(module, "Plan")
       .def_property_readonly("trajectory", [](const Plan& plan) { return plan.trajectory; })
       .def_readonly("shortfall", &Plan::shortfall)
+      .def_readonly("way", &Plan::way)
       .def_readonly("length", &Plan::length)
       .def_readonly("goes_all_the_way", &Plan::goes_all_the_way);
 
@@ -111,8 +112,9 @@ void bind_planner(py::module_& module) {
            "limits"_a, "time"_a, py::keep_alive<1, 2>())
       .def("plan",
            [](const Planner& self, const Trajectory& current, const Vec3& goal, double yaw,
-              bool looks_ahead) {
-             return plan(self.around, current.at(self.around.time), goal, yaw, looks_ahead);
+              bool looks_ahead, const Polyline& earlier) {
+             return plan(self.around, current.at(self.around.time), goal, yaw, looks_ahead,
+                         earlier);
            })
       .def("on_the_spot",
            [](const Planner& self, const Trajectory& current, double yaw, double climb) {

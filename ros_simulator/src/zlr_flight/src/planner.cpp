@@ -8,6 +8,7 @@ namespace {
 
 constexpr double kHorizons[] = {7, 3.5, 1.5};  // metres; a shorter one is tried if a longer fails
 constexpr double kShortFlight = 1.5;           // needs no kinodynamic search
+constexpr double kRejoinAt = 15;               // metres along an earlier way
 constexpr double kBrakingStep = 0.4;           // seconds
 
 double length_of(const Polyline& path) {
@@ -23,6 +24,23 @@ Vec2 along(const Polyline& path, double metres) {
     metres -= leg.norm();
   }
   return path.back();
+}
+
+// A long way is searched once, and after that only as far as it takes to rejoin it.
+Polyline find_way(const Surroundings& around, const Vec2& start, const Vec2& goal,
+                  const Polyline& earlier) {
+  if (length_of(earlier) > 2 * kRejoinAt) {
+    const Vec2 junction = along(earlier, kRejoinAt);
+    Polyline way = geometric_search(around, start, junction);
+    if (!way.empty() && (way.back() - junction).norm() < kNearEnough &&
+        length_of(way) < 1.2 * kRejoinAt) {
+      double flown = 0;
+      for (size_t k = 1; k < earlier.size(); ++k)
+        if ((flown += (earlier[k] - earlier[k - 1]).norm()) > kRejoinAt) way.push_back(earlier[k]);
+      return way;
+    }
+  }
+  return geometric_search(around, start, goal);
 }
 
 // Speeds up, cruises and stops along the first `length` metres of a path.
@@ -84,11 +102,11 @@ Trajectory with_yaw(const Surroundings& around, const Setpoint& start, const Spl
 }  // namespace
 
 Plan plan(const Surroundings& around, const Setpoint& start, const Vec3& goal, double yaw,
-          bool looks_ahead) {
+          bool looks_ahead, const Polyline& earlier) {
   if (!goal.allFinite() || !std::isfinite(yaw) || !start.position.allFinite())
     throw std::invalid_argument("a plan needs a finite start and goal");
-  const Polyline path = geometric_search(around, start.position.head<2>(), goal.head<2>());
-  if (path.empty()) return {std::nullopt, kInfinity, 0, false};
+  const Polyline path = find_way(around, start.position.head<2>(), goal.head<2>(), earlier);
+  if (path.empty()) return {std::nullopt, kInfinity, 0, false, {}};
   const Vec2 rest = goal.head<2>() - path.back();
   const double length = length_of(path);
   for (const double horizon : kHorizons) {
@@ -99,9 +117,9 @@ Plan plan(const Surroundings& around, const Setpoint& start, const Vec3& goal, d
     if (!spline) continue;
     std::optional<double> last;
     if (whole || !looks_ahead) last = rest.norm() > kNearEnough ? bearing(rest) : yaw;
-    return {with_yaw(around, start, *spline, last, looks_ahead), rest.norm(), length, whole};
+    return {with_yaw(around, start, *spline, last, looks_ahead), rest.norm(), length, whole, path};
   }
-  return {std::nullopt, rest.norm(), length, false};
+  return {std::nullopt, rest.norm(), length, false, path};
 }
 
 Trajectory give_up(const Surroundings& around, const Trajectory& current) {

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "zlr_flight/surroundings.hpp"
+#include "zlr_flight/search.hpp"
 
 namespace zlr {
 
@@ -13,11 +13,13 @@ struct Plan {
   double shortfall;                      // metres from the nearest reachable place to the goal
   double length;                         // of the whole way there
   bool goes_all_the_way;                 // or else stops at the horizon
+  Polyline way;                          // all of it
 };
 
 // The next stretch of the way. If that way ends short of the goal, the drone looks at the goal.
+// `earlier` is the way of the last plan to the same goal, if there is one.
 Plan plan(const Surroundings& around, const Setpoint& start, const Vec3& goal, double yaw,
-          bool looks_ahead);
+          bool looks_ahead, const Polyline& earlier);
 
 // The safest way to give up a trajectory that has a conflict ahead; perhaps that trajectory itself.
 Trajectory give_up(const Surroundings& around, const Trajectory& current);
