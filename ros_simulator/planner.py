@@ -70,6 +70,7 @@ class Planner(Onboard):
             self._maps_from = min(self._maps_from, now + BEACON_GAP)
             if now >= self._maps_from:  # until then, a teammate in view may not have been heard
                 self._map(now)
+        self._beacons.clear()
         others = [trajectory for trajectory, _ in self.teammates.values()]
         planner = zlr_flight.Planner(self.mapper.map, others, self.limits, now + LEAD)
         if self.trajectory is None:
@@ -94,12 +95,9 @@ class Planner(Onboard):
         for beacon in self._beacons:
             if beacon.drone_id != self.drone:
                 theirs = messages.read_trajectory(beacon)
-                if (
-                    math.dist(theirs.at(now).position[:2], self.pose[:2])
-                    <= self.settings.COMM_RANGE
-                ):
+                metres = math.dist(theirs.at(now).position[:2], self.pose[:2])
+                if metres <= self.settings.COMM_RANGE:
                     self.teammates[beacon.drone_id] = theirs, now
-        self._beacons.clear()
         self.teammates = {k: news for k, news in self.teammates.items() if now - news[1] < SILENCE}
 
     def _map(self, now: float) -> None:
@@ -135,7 +133,7 @@ class Planner(Onboard):
     ) -> Trajectory | None:
         """The next trajectory towards the goal. A goal that cannot be reached is refused."""
         start = current.at(now + LEAD)
-        if self._patient_until == math.inf or self.speed > 0.3:
+        if self._patient_until == math.inf or self.speed > self.options.max_speed / 5:
             self._patient_until = now + PATIENCE
         self._replan_at = now + RETRY_GAP
         if not self._is_flyable(goal) or now > self._patient_until:

@@ -55,7 +55,7 @@ class Policy(Onboard):
         self.belief: Belief | None = None
         self.flight: Flight | None = None
         self.set_aside = np.empty((0, 2))
-        self.decisions = 0
+        self.decisions, self._decided = 0, 0.0
         self._visits: list[float] = []
         self._looks = math.ceil((360 - settings.FOV) / WIDEST_LOOK)  # still to take
         self._look = (360 - settings.FOV) / self._looks + ARRIVAL_DEGREES
@@ -72,14 +72,18 @@ class Policy(Onboard):
         here = self.pose.map_position
         self.radio.receive(here, now)
         speaks = self._packet_due(now)
-        may_be_over = self.flight is None or self._may_be_over(self.flight, now)
-        if not (speaks or may_be_over) or not (belief := self._believe(now)):
+        may_decide = self.flight is None or self._may_be_over(self.flight, now)
+        if not (speaks or may_decide or self._reviews(now)) or not (belief := self._believe(now)):
             return
         if self.flight is None or self._is_over(self.flight, now):
             self._land(now)
-            self.flight = self._look_around(now) if self._looks else self._decide(belief, now)
-            goal = Pose.from_map(self.flight.goal, self.flight.heading, self.options.height)
-            self.send("goal", pose_message(goal, now))
+            self._fly(self._look_around(now) if self._looks else self._decide(belief, now), now)
+        elif self._reviews(now):
+            # A flight whose node is chosen again goes on, or it could never be found hopeless.
+            flight = self._decide(belief, now)
+            if not np.array_equal(np.asarray(flight.node), np.asarray(self.flight.node)):
+                self._land(now)
+                self._fly(flight, now)
         elif not speaks:
             return
         self.send("belief", grid_message(occupancy(self.chart.cells), self.chart.extent, now))
@@ -130,12 +134,14 @@ class Policy(Onboard):
         return self._is_due(flight, now) or self._target_seen(flight, now)
 
     def _is_due(self, flight: Flight, now: float) -> bool:
-        seconds, rate = now - flight.began + STEP / 2, self.options.decision_rate
-        return (
-            now >= flight.deadline
-            or (flight.is_refused and seconds >= SHORTEST_FLIGHT)
-            or (flight.node is not None and seconds * rate >= 1)
+        return now >= flight.deadline or (
+            flight.is_refused and now - flight.began >= SHORTEST_FLIGHT
         )
+
+    def _reviews(self, now: float) -> bool:
+        """Whether the decision rate asks for a decision in flight."""
+        is_chosen = self.flight is not None and self.flight.node is not None
+        return is_chosen and (now - self._decided + STEP / 2) * self.options.decision_rate >= 1
 
     def _has_arrived(self, flight: Flight, now: float) -> bool:
         return (
@@ -152,6 +158,10 @@ class Policy(Onboard):
         unknown = np.pad(self.chart.cells == UNKNOWN, 1)
         beside = [unknown[rows + v, columns + u] for v, u in ((0, 1), (2, 1), (1, 0), (1, 2))]
         return bool(1 - np.any(beside, 0).mean() >= self.settings.TARGET_SEEN_SHARE)
+
+    def _fly(self, flight: Flight, now: float) -> None:
+        self.flight, goal = flight, Pose.from_map(flight.goal, flight.heading, self.options.height)
+        self.send("goal", pose_message(goal, now))
 
     def _land(self, now: float) -> None:
         """Note where the flight went, and set its node aside if it failed or showed nothing."""
@@ -178,7 +188,7 @@ class Policy(Onboard):
         graph = build_graph(knowledge, self.settings)
         if graph is None:
             return Flight(knowledge.errand(), heading, now, now + ERRAND)
-        self.decisions += 1
+        self.decisions, self._decided = self.decisions + 1, now
         choice, heading, _ = self.choose(knowledge, graph)
         views = graph.viewpoints
         route, deadline = (

@@ -131,23 +131,25 @@ def test_news_travels_only_within_range_and_is_relayed(reach, heard):
 
 
 def test_decisions_come_on_arrival_at_a_set_rate_or_when_the_target_is_seen():
-    def gaps(words):
+    def decisions(words):
         flight = mission(room(400, 12, (3, 6)), (0, 0, 0), words=words)
-        flight.fly(5)
-        return np.diff(
-            [goal.header.stamp.to_sec() for goal in overhear(flight, "/drone_1/goal", 18)]
-        )
+        flight.fly(6)
+        before = flight.nodes["/drone_1/policy"].decisions
+        flight.fly(20)
+        assert flight.judge.lengths[0] > 15
+        return flight.nodes["/drone_1/policy"].decisions - before
 
-    on_arrival = gaps("")
-    assert on_arrival.min() > 3
-    assert gaps("decision_rate=2") == pytest.approx(0.5)
-    assert gaps("REPLAN=target_seen").mean() < on_arrival.min()
+    on_arrival = decisions("")
+    assert 2 <= on_arrival <= 6
+    assert decisions("decision_rate=2") == pytest.approx(40, abs=1)
+    assert decisions("REPLAN=target_seen") > 2 * on_arrival
 
 
-def test_an_unreachable_goal_is_set_aside_and_another_chosen():
+@pytest.mark.parametrize("rate", [0, 10])
+def test_an_unreachable_goal_is_set_aside_and_another_chosen(rate):
     """The nearest frontier lies behind a slit that a point can fly and a drone cannot."""
     site = altered(room(140, 30, (30, 15)), np.s_[:15, 24], np.s_[16:, 24])
-    flight = mission(site, (0, 0, 0), policy="nearest", words="STANDOFF=0")
+    flight = mission(site, (0, 0, 0), policy="nearest", words=f"STANDOFF=0 decision_rate={rate}")
     flight.fly(60)
     assert (flight.nodes["/drone_1/policy"].set_aside[:, 0] < -2.4).any()
     assert flight.judge.exploration_rate > 0.8
