@@ -11,7 +11,8 @@ from zlr_msgs.msg import Packet, Report
 from core_sim.arrays import Floats
 from core_sim.graph import build_graph
 from core_sim.kernels.belief import Belief
-from core_sim.kernels.grid import UNKNOWN
+from core_sim.kernels.grid import FREE, UNKNOWN, Grid
+from core_sim.kernels.paths import Paths
 from core_sim.kernels.survey import NO_CLUSTER
 from core_sim.knowledge import Knowledge
 from core_sim.settings import Settings
@@ -115,11 +116,15 @@ class Policy(Onboard):
         if self.belief and self.flight and not self.flight.is_fruitful:
             is_news = (seen != UNKNOWN) & (self.chart.over(extent) == UNKNOWN)
             self.flight.is_fruitful = bool(is_news.any())
+        # Training's free space is all in one piece. A frontier that ran on into a sliver beyond
+        # reach would have its node there, and so never be offered.
+        frame = (-extent.left, -extent.top), extent.cell_size
+        reached = Paths(Grid(cells, *frame), self.pose.map_position).reached()
+        believed = np.where(reached | (cells != FREE), cells, np.uint8(UNKNOWN))
         if self.belief and extent == self.chart.extent:
-            self.belief.update(cells)
+            self.belief.update(believed)
         else:
-            origin = -extent.left, -extent.top
-            self.belief = Belief(cells, origin, extent.cell_size, self.settings.CLUSTER_RADIUS)
+            self.belief = Belief(believed, *frame, self.settings.CLUSTER_RADIUS)
         self.chart = Chart(cells, extent)
         return self.belief
 

@@ -74,6 +74,15 @@ def test_an_opening_to_the_north_on_another_stacks_grid_draws_it_north():
     assert goal.yaw == pytest.approx(math.pi / 2, abs=0.4)
 
 
+def test_a_door_is_offered_though_the_view_through_it_touches_it_only_at_a_corner():
+    values = np.full((60, 60), -1)
+    values[:21], values[1:20, 1:59], values[20, 28:32] = 100, 0, 0
+    values[21:36, 32:36] = 0
+    policy = Policy(*configure({"policy": "nearest"}))
+    teleport(policy, foreign_grid(values, 0.4, -0.2, -0.2), Pose(3, 3, 1, 0), 3)
+    assert policy.flight.node == pytest.approx([11.8, -8], abs=0.5)
+
+
 @pytest.mark.parametrize("resolution", [0.05, 0.15, 0.4, 1])
 def test_a_cell_is_the_worst_of_the_pixels_that_it_overlaps(resolution):
     rng = np.random.default_rng(0)
@@ -126,7 +135,7 @@ def test_news_travels_only_within_range_and_is_relayed(reach, heard):
     assert set(policy.radio.reports) == heard
     assert (teammates["time"] == flight.judge.time).all()
     assert teammates["position"][:, 0] == pytest.approx([0, 20][: len(heard)], abs=0.1)
-    assert (policy.belief.array[:, 170:] == FREE).any() == bool(heard)
+    assert (policy.chart.cells[:, 170:] == FREE).any() == bool(heard)
     assert set(flight.nodes["/drone_1/planner"].teammates) == heard - {3}
 
 
