@@ -53,11 +53,13 @@ def main(argv: Sequence[str] | None = None) -> None:
     # The 2D flight is the one that `learner.evaluate` makes with the same settings.
     changes = parse_changes(word for word in args.set if word[:1].isupper())
     flat = load_settings(**(changes | dict(player.settings)))
-    maps = [site for name in args.maps for site in some_of(find_maps([name], settings), args.each)]
+    maps = [
+        (of, site) for of in args.maps for site in some_of(find_maps([of], settings), args.each)
+    ]
     out = args.out or Path("results", time.strftime("%Y%m%d-%H%M%S"))
 
     rows: list[dict[str, Any]] = []
-    for number, site in enumerate(maps, 1):
+    for number, (_, site) in enumerate(maps, 1):
         print(f"flying {number} of {len(maps)}: {site.name}", file=sys.stderr)
         row: dict[str, Any]
         if args.offline:
@@ -80,17 +82,17 @@ def main(argv: Sequence[str] | None = None) -> None:
     print(f"{text}\n\nwrote {out / 'episodes.csv'} and table.md")
 
 
-def table(rows: Sequence[dict[str, Any]], maps: Sequence[Map], cell_size: float) -> str:
+def table(rows: Sequence[dict[str, Any]], maps: Sequence[tuple[str, Map]], cell_size: float) -> str:
     lines = [
         [
-            "/".join(Path(site.name).parts[-2:]).replace("|", r"\|"),
+            *(name.replace("|", r"\|") for name in (source, Path(site.name).stem)),
             " x ".join(f"{cells * cell_size:.0f}" for cells in site.shape[::-1]),
             *(format(float(row[name]), form) for name, (_, form) in COLUMNS.items()),
         ]
-        for row, site in zip(rows, maps, strict=True)
+        for row, (source, site) in zip(rows, maps, strict=True)
     ]
-    headings = ["Map", "Size (m)", *(heading for heading, _ in COLUMNS.values())]
-    align = ["left"] + ["right"] * (len(headings) - 1)
+    headings = ["From", "Map", "Size (m)", *(heading for heading, _ in COLUMNS.values())]
+    align = ["left"] * 2 + ["right"] * (len(headings) - 2)
     return tabulate(lines, headings, "pipe", disable_numparse=True, colalign=align)
 
 
