@@ -194,9 +194,7 @@ class Environment:
         return Knowledge(belief, position, heading, self.world.time, teammates, visited, set_aside)
 
     def _run_errand(self, drone: int, knowledge: Knowledge) -> None:
-        """With no frontier left: seek the teammate that lacks most, or else wait at the start."""
-        surplus = knowledge.surpluses()
-        goal = knowledge.teammates["position"][surplus.argmax()] if surplus.any() else np.zeros(2)
+        goal = knowledge.errand()
         (route,), _ = Paths(knowledge.belief, knowledge.position, goal).routes([goal])
         flight = self._flight(knowledge, route, knowledge.heading)
         self.world.fly(drone, flight, goal, until=math.floor(knowledge.time) + ERRAND_SECONDS)
