@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from core_sim.errors import InputError
-from core_sim.maps.collection import collect, collection_path, previous_collection
+from core_sim.maps.collection import TEST, collect, collection_path, previous_collection
 from core_sim.maps.families import FAMILIES
 from core_sim.maps.generate import generate_all
 from core_sim.maps.map import SPLITS, TIERS, Map
-from core_sim.maps.reading import Reading, map_files, read_all
+from core_sim.maps.reading import Reading, lies_in, map_files, read_all
 from core_sim.settings import Settings
 
 GROUPS = ("all", *TIERS, "generated", *FAMILIES)
@@ -49,15 +49,21 @@ def training_maps(sources: Sequence[str], settings: Settings) -> tuple[list[Map]
 
 def _hold_out(readings: list[Reading], settings: Settings) -> tuple[list[Map], list[Map]]:
     """Split files as the collection does, so that its test maps stay unseen."""
-    collection, placements = collect(readings, settings, previous_collection(settings))
-    usable = [(reading.map, placements[reading.path].split) for reading in readings if reading.map]
-    if len(collection.maps) < FEWEST_TO_HOLD_OUT:
-        return [site for site, _ in usable], []
-    train = [site for site, split in usable if split == SPLITS.index("train")]
+    previous = previous_collection(settings)
+    collection, placements = collect(readings, settings, previous)
+    usable = [(r, r.map, placements[r.path].split) for r in readings if r.map]
+    train = [site for _, site, split in usable if split == SPLITS.index("train")]
+    validation = collection.split("val")
+    if len(collection.maps) < FEWEST_TO_HOLD_OUT:  # then only what is known to be for testing
+        known = previous.split_of_layout if previous else {}
+        pinned = {r.layout for r in readings if lies_in(r.path, settings.TEST_FOLDERS)}
+        tests = pinned | {layout for layout, split in known.items() if split == TEST}
+        train, validation = [site for r, site, _ in usable if r.layout not in tests], []
     if not train:
         raise InputError(f"{readings[0].path.parent}: every map is held out (see TEST_FOLDERS)")
-    _say(f"training on {len(train):,} of {len(usable):,} files; the rest are val or test layouts")
-    return train, collection.split("val")
+    if len(train) < len(usable):
+        _say(f"training on {len(train):,} of {len(usable):,} files; the rest are held-out layouts")
+    return train, validation
 
 
 def some_of(maps: Sequence[Map], most: int | None) -> list[Map]:

@@ -167,6 +167,16 @@ def test_training_on_a_folder_leaves_its_held_out_layouts_alone(settings):
         training_maps(["easy/test"], settings)
 
 
+def test_training_on_a_few_files_still_leaves_out_test_maps(settings):
+    add("maps_test_MARVEL", range(2))
+    add("own", range(1, 4))
+    with pytest.raises(InputError, match="every map is held out"):
+        training_maps(["map/maps_test_MARVEL"], settings)
+    assert len(training_maps(["map"], settings)[0]) == 2
+    main(["build"])
+    assert "1" not in {Path(site.name).stem for site in training_maps(["map/own"], settings)[0]}
+
+
 @pytest.mark.parametrize("tier", TIERS)
 @pytest.mark.parametrize("family", FAMILIES)
 def test_generated_maps_are_seeded_graded_and_connected(family, tier):
