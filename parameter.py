@@ -79,7 +79,7 @@ REWARD_SUCCESS = 1.0
 
 # --- Heuristic policies ----------------------------------------------------------------------
 
-UTILITY_POWER = 0.5  # `utility` maximises the gain to this power, over the travel time
+UTILITY_POWER = 0.4  # `utility` maximises the gain to this power, over the travel time
 
 # `coordinated` maximises these terms, less its travel time in seconds.
 COORDINATED_GAIN = 2.1  # times the logarithm of the unknown cells in view
