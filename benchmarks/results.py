@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 from tabulate import tabulate
+from tqdm import tqdm
 
 from core_sim.maps.map import TIERS
 from core_sim.maps.sources import find_maps, some_of
@@ -80,7 +81,8 @@ def main():
     parser.add_argument("--plot", type=Path, default="results.png")
     args = parser.parse_args()
     tests = rows(args.marvel_maps)
-    cells, gaps = zip(*(compare(row, args.policy) for row in tests), strict=True)
+    outcomes = [compare(row, args.policy) for row in tqdm(tests, "tests", disable=None)]
+    cells, gaps = zip(*outcomes, strict=True)
     policies = (f"`{name}`" for name in (*RIVALS, args.policy))
     headings = ["Test", "Maps", *policies, "Against the best (%)", "Success (%)"]
     print(tabulate(cells, headings, "github", disable_numparse=True))
