@@ -197,7 +197,8 @@ cdef class Outlook:
         cdef Place node = self.nodes.items[i + 1]
         cdef Point way = c.beyond.way
         cdef double scale = self.belief.cell_size, home = hypot(node.x, node.y)
-        cdef double left = node.at.x - self.belief.known.left, up = node.at.y - self.belief.known.top
+        cdef double left = node.at.x - self.belief.known.left
+        cdef double up = node.at.y - self.belief.known.top
         cdef double right = self.belief.known.right - node.at.x
         cdef double down = self.belief.known.bottom - node.at.y
         cdef double ahead = way.x ** 2 * (right if way.x > 0 else left)

@@ -52,7 +52,9 @@ cdef class Plan:
 
     cdef inline double leg(self, Py_ssize_t drone, Py_ssize_t slot, int64_t place) noexcept:
         """To a place, from wherever the drone is before this slot of its tour."""
-        return self.between[self.tours[drone, slot - 1], place] if slot else self.starts[drone, place]
+        if slot == 0:
+            return self.starts[drone, place]
+        return self.between[self.tours[drone, slot - 1], place]
 
     cdef inline double cost(self, Py_ssize_t drone) noexcept:
         return self.so_far[drone, self.sizes[drone]]
@@ -68,9 +70,10 @@ cdef class Plan:
         return total
 
     cdef void add_up(self, Py_ssize_t drone) noexcept:
+        cdef double* so_far = &self.so_far[drone, 0]
         cdef Py_ssize_t k
         for k in range(self.sizes[drone]):
-            self.so_far[drone, k + 1] = self.so_far[drone, k] + self.leg(drone, k, self.tours[drone, k])
+            so_far[k + 1] = so_far[k] + self.leg(drone, k, self.tours[drone, k])
 
     cdef void insert(self, Py_ssize_t drone, Py_ssize_t slot, int64_t place) noexcept:
         cdef Py_ssize_t k
@@ -121,7 +124,8 @@ cdef class Plan:
             for j in range(i + 1, size):
                 change = self.leg(drone, i, tour[j]) - self.leg(drone, i, tour[i])
                 if j + 1 < size:
-                    change += self.between[tour[i], tour[j + 1]] - self.between[tour[j], tour[j + 1]]
+                    change += self.between[tour[i], tour[j + 1]]
+                    change -= self.between[tour[j], tour[j + 1]]
                 if change < -1e-9:
                     improved = True
                     for k in range((j - i + 1) // 2):
