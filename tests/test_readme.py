@@ -36,7 +36,7 @@ def test_make_demo_compares_the_shipped_policy_and_draws_it(shell, tmp_path):
         f"make -f {ROOT}/Makefile -o setup demo PYTHON={sys.executable} MINUTES=0.01 DEMO="
     )
     assert all(re.search(f"(?m)^{name} +4 ", printed) for name in ("pretrained", "tour", "nearest"))
-    assert (tmp_path / printed.split("GIF: ")[-1].strip()).is_file()
+    assert (tmp_path / re.search(r"(?m)^GIF: (.*)", printed)[1]).is_file()
 
 
 def test_the_other_commands(shell, tmp_path):
