@@ -60,7 +60,8 @@ def read_archive(
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     try:
-        with safe_open(path, framework) as file:
+        # safe_open opens its path twice for torch, and a running trainer may replace it between.
+        with path.open("rb") as held, safe_open(f"/dev/fd/{held.fileno()}", framework) as file:
             metadata = file.metadata() or {}
             check_format(path, metadata, kind, version)
             names = file.keys()
