@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--drones", type=count, default=4)
     parser.add_argument("--seed", type=natural, default=0)
     parser.add_argument("--out", type=Path, help="default: results/<timestamp>")
-    parser.add_argument("--offline", action="store_true", help="the same flights, in one process")
+    parser.add_argument("--offline", action="store_true", help="fly in one process, with no master")
     add_set_option(parser)
     args = parser.parse_args(argv)
 
