@@ -13,7 +13,7 @@ from core_sim.kernels.flight import Flight
 from core_sim.kernels.paths import Paths
 from core_sim.kernels.sensor import sensor_for
 from core_sim.kernels.survey import NO_CLUSTER
-from core_sim.knowledge import Knowledge
+from core_sim.knowledge import Knowledge, put_aside
 from core_sim.launch import launch
 from core_sim.maps import Map
 from core_sim.metrics import Metrics
@@ -171,8 +171,7 @@ class Environment:
         fruitful = self.world.gossip.found_by(drone) > pilot.found
         pilot.decision = pilot.decision._replace(share_flown=share, fruitful=fruitful)
         if not fruitful and now >= pilot.flight.start + pilot.flight.duration:
-            others = pilot.set_aside[(pilot.set_aside != pilot.node).any(1)]
-            pilot.set_aside = np.concatenate([others, pilot.node[None]])
+            pilot.set_aside = put_aside(pilot.set_aside, pilot.node)
         self.world.gossip.note_visits(drone, pilot.flight.track(now))
         pilot.flight = None
 

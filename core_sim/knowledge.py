@@ -13,6 +13,11 @@ def _no_places() -> Floats:
     return np.empty((0, 2))
 
 
+def put_aside(set_aside: Floats, node: Floats) -> Floats:
+    """With `node` last, so that it is the last to be offered again."""
+    return np.concatenate([set_aside[(set_aside != node).any(1)], node[None]])
+
+
 @dataclass(slots=True)
 class Knowledge:
     belief: Belief

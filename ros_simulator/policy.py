@@ -14,7 +14,7 @@ from core_sim.kernels.belief import Belief
 from core_sim.kernels.grid import FREE, UNKNOWN, Grid
 from core_sim.kernels.paths import Paths
 from core_sim.kernels.survey import NO_CLUSTER
-from core_sim.knowledge import Knowledge
+from core_sim.knowledge import Knowledge, put_aside
 from core_sim.settings import Settings
 from ros_simulator.chart import Chart, GridMessage, grid_message, occupancy
 from ros_simulator.chooser import named_chooser
@@ -55,7 +55,7 @@ class Policy(Onboard):
         self.radio = Radio(self.drone, settings)
         self.belief: Belief | None = None
         self.flight: Flight | None = None
-        self.set_aside = np.empty((0, 2))
+        self.set_aside: Floats = np.empty((0, 2))
         self.decisions, self._decided = 0, 0.0
         self._visits: list[float] = []
         self._looks = math.ceil((360 - settings.FOV) / WIDEST_LOOK)  # still to take
@@ -175,8 +175,7 @@ class Policy(Onboard):
             return
         arrived = self._has_arrived(flight, now)
         if flight.is_refused or now >= flight.deadline or (arrived and not flight.is_fruitful):
-            others = self.set_aside[(self.set_aside != flight.node).any(1)]
-            self.set_aside = np.concatenate([others, flight.node[None]])
+            self.set_aside = put_aside(self.set_aside, flight.node)
         places = [*(flight.corners if arrived else ()), self.pose.map_position]
         self._visits += [value for x, y in places for value in (now, float(x), float(y))]
 
