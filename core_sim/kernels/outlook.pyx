@@ -4,39 +4,23 @@
 Neither changes when the world is mirrored or turned by a right angle.
 """
 
-from libc.math cimport INFINITY, M_PI, copysign, cos, fabs, hypot, logf, sin, sqrt
-from libc.stdint cimport int64_t, uint8_t
+from libc.math cimport M_PI, copysign, cos, fabs, hypot, logf, sin
+from libc.stdint cimport uint8_t
 
-from .belief cimport Belief, tile_of
-from .beyond cimport CLOSE_UP, Beyond, close_up, look_beyond
-from .buffers cimport ANY, BYTE, DOUBLE, FLOAT, LONG, checked, data, records, zeros
-from .features cimport FAR, FARTHEST, NEAR, WORLD, cells_in_view, squashed
-from .gossip cimport Report, surplus
+from .beyond cimport CLOSE_UP, close_up
+from .buffers cimport BYTE, FLOAT, data, zeros
+from .features cimport FAR, FARTHEST, NEAR, WORLD, squashed
+from .gossip cimport surplus
 from .grid cimport Point
-from .places cimport Place, Places, places_on
-from .sensor cimport SECTORS, Sensor
-
-from .gossip import REPORT
-from .sensor import sensor_for
+from .places cimport Place
+from .prospects cimport Candidate, Prospects, bounded, nearness
+from .sensor cimport SECTORS
 
 cpdef enum:
     OUTLOOK_FEATURES = 87
 
 cdef enum:
     SHARED_FEATURES = 17
-    SLIVER_CELLS = 12  # a cluster this size is as likely a room's corner as a way on
-
-cdef struct Candidate:
-    Beyond beyond
-    Point stop, setting_out, arriving  # the last two are the unit vectors of the route's ends
-    Point gaze  # unit vector of the best heading
-    double time, length, turn, gain, size, rendezvous
-    double own  # metres from the drone, along the edges
-    double rival  # the least that a teammate who knows of it has to fly
-    double wide  # 0 for a sliver, to 1
-    double mine  # the same, times how much nearer the drone is than that teammate (0 to 1)
-    double worth  # grows with the room behind it
-    int64_t date  # the free cells known when its surroundings last changed
 
 
 def outlook(knowledge, graph, settings):
@@ -63,81 +47,8 @@ def outlook(knowledge, graph, settings):
     return result, close_ups
 
 
-cdef class Outlook:
-    cdef Belief belief
-    cdef Places nodes  # the drone, the candidates, the teammates, their goals, ...
-    cdef Py_ssize_t count, others, size
-    cdef double now, speed, radio, most_gain, quickest
-    cdef Candidate* candidates
-    cdef const Report* reports
-    cdef const double* between  # (count, size) metres from each candidate
-    cdef const double* theirs  # (others, size) metres from each teammate's goal
-    cdef const double* gains  # (count, SECTORS) by heading, at each stop
-    cdef float[SECTORS] around  # unknown cells by sector, where the drone is
+cdef class Outlook(Prospects):
     cdef float* cursor
-    cdef tuple kept  # the arrays behind the pointers
-
-    def __cinit__(self, knowledge, graph, settings):
-        views, self.belief = graph.viewpoints, <Belief?>knowledge.belief
-        self.belief.refresh()
-        self.nodes, reports = places_on(self.belief, graph.nodes), knowledge.teammates
-        self.count, self.others, self.size = len(views), len(reports), self.nodes.size
-        if self.size <= self.count + 2 * self.others:
-            raise ValueError("the graph lacks nodes for its viewpoints or teammates")
-        self.kept = (
-            bytearray(self.count * sizeof(Candidate)),
-            records(reports, REPORT),
-            checked(graph.candidate_lengths(), DOUBLE, self.count, self.size),
-            checked(graph.teammate_lengths, DOUBLE, self.others, self.size),
-            checked(views.gains_by_heading, DOUBLE, self.count, SECTORS),
-        )
-        self.candidates = <Candidate*><char*>self.kept[0]
-        self.reports, self.between = <Report*>data(self.kept[1]), <double*>data(self.kept[2])
-        self.theirs, self.gains = <double*>data(self.kept[3]), <double*>data(self.kept[4])
-        self.now, self.speed = knowledge.time, settings.VELOCITY
-        self.radio = min(<double>settings.COMM_RANGE, <double>FARTHEST)
-        self.most_gain = cells_in_view(settings, settings.FOV)
-        cdef Sensor sensor = sensor_for(self.belief, settings.SENSOR_RANGE)
-        cdef bytearray view = bytearray(sensor.spots)
-        sensor.count_all_round(self.belief, self.nodes.items[0].cell, view, self.around)
-        self.read_viewpoints(views, checked(graph.rendezvous, DOUBLE, self.size))
-
-    cdef int read_viewpoints(self, views, rendezvous) except -1:
-        times, lengths, turns, gains, headings = [
-            checked(column, DOUBLE, self.count)
-            for column in (views.times, views.lengths, views.turns, views.gains, views.headings)
-        ]
-        sizes, routes = checked(views.sizes, LONG, self.count), views.routes
-        cdef Py_ssize_t i, m, last
-        cdef Candidate* c
-        cdef const Point* corners
-        cdef double heading
-        self.quickest = INFINITY
-        for i in range(self.count):
-            c, route = self.candidates + i, checked(routes[i], DOUBLE, ANY, 2)
-            corners, last = <Point*>data(route), len(route) - 1
-            if last < 0:
-                raise ValueError("a route has no corners")
-            c.stop, c.setting_out = corners[last], towards(corners[0], corners[min(1, last)])
-            c.arriving = towards(corners[max(last - 1, 0)], corners[last])
-            heading = (<double*>data(headings))[i] * M_PI / 180
-            c.gaze = Point(cos(heading), sin(heading))
-            c.time, c.length = (<double*>data(times))[i], (<double*>data(lengths))[i]
-            c.turn, c.gain = (<double*>data(turns))[i], (<double*>data(gains))[i]
-            c.size, c.rendezvous = (<int64_t*>data(sizes))[i], (<double*>data(rendezvous))[i + 1]
-            c.beyond = look_beyond(self.belief, self.nodes.items[i + 1].at)
-            c.wide = 1 - nearness(c.size ** 2, SLIVER_CELLS ** 2)
-            c.worth = 0.1 + 3 * c.beyond.far * c.wide
-            c.own, c.rival = self.length(i, 0), FARTHEST
-            c.date = self.belief.tile_dates.items[
-                tile_of(self.nodes.items[i + 1].cell, self.belief.stride)
-            ]
-            for m in range(self.others):
-                if self.knows(m, i):
-                    c.rival = min(c.rival, self.arrival(m, i))
-            c.mine = c.wide * (0.5 + 0.5 * bounded((c.rival - c.own) / <double>NEAR))
-            self.quickest = min(self.quickest, c.time)
-        return 0
 
     cdef int describe_situation(self, settings) except -1:
         """What all the candidates share."""
@@ -354,26 +265,6 @@ cdef class Outlook:
         self.cursor[0] = value
         self.cursor += 1
 
-    cdef inline double length(self, Py_ssize_t candidate, Py_ssize_t node) noexcept:
-        return min(self.between[candidate * self.size + node], <double>FARTHEST)
-
-    cdef inline double from_goal(self, Py_ssize_t teammate, Py_ssize_t node) noexcept:
-        return min(self.theirs[teammate * self.size + node], <double>FARTHEST)
-
-    cdef inline double arrival(self, Py_ssize_t teammate, Py_ssize_t candidate) noexcept:
-        """Metres that a teammate had to fly, when last heard, by way of its goal."""
-        cdef const Report* r = self.reports + teammate
-        cdef double dx = r.goal[0] - r.position[0], dy = r.goal[1] - r.position[1]
-        return sqrt(dx * dx + dy * dy) + self.from_goal(teammate, candidate + 1)
-
-    cdef inline bint linked(self, Py_ssize_t teammate) noexcept:
-        return self.reports[teammate].time >= self.now
-
-    cdef inline bint knows(self, Py_ssize_t teammate, Py_ssize_t candidate) noexcept:
-        """A guess: maps are equal after a meeting, so it has what was known here before that."""
-        cdef int64_t date = self.candidates[candidate].date
-        return self.linked(teammate) or self.reports[teammate].free_cells > date
-
 
 cdef Point[SECTORS] WAYS  # through the middle of each sector
 cdef int sector
@@ -383,22 +274,8 @@ for sector in range(SECTORS):
     )
 
 
-cdef inline Point towards(Point a, Point b) noexcept:
-    cdef double length = sqrt((b.x - a.x) ** 2 + (b.y - a.y) ** 2) + 1e-6
-    return Point((b.x - a.x) / length, (b.y - a.y) / length)
-
-
 cdef inline double dot(Point a, Point b) noexcept:
     return a.x * b.x + a.y * b.y
-
-
-cdef inline double nearness(double metres, double scale) noexcept:
-    """1 at no distance, and a half at `scale`."""
-    return scale * scale / (scale * scale + metres * metres)
-
-
-cdef inline double bounded(double value) noexcept:
-    return value / (1 + fabs(value))
 
 
 cdef inline double signed_log(double value) noexcept:
