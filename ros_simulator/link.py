@@ -47,7 +47,9 @@ class Link:
         self._handlers = {rospy.resolve_name(t): handler for t, (_, handler) in node.inputs.items()}
         self._inboxes: dict[str, queue.Queue[Message]] = defaultdict(queue.Queue)
         self._lock = threading.Lock()
-        for topic, (kind, _) in node.inputs.items():
+
+    def subscribe(self) -> None:
+        for topic, (kind, _) in self.node.inputs.items():
             name = rospy.resolve_name(topic)
             rospy.Subscriber(topic, kind, self._keep, name, buff_size=BUFFER, tcp_nodelay=True)
 
@@ -79,6 +81,7 @@ class Link:
 
 def run_by_the_clock(node: Node) -> None:
     link, rate = Link(node, lossless=False), rospy.Rate(1 / node.period)
+    link.subscribe()
     while not rospy.is_shutdown():
         link.deliver(link.waiting())
         link.step(rospy.get_time())

@@ -8,7 +8,7 @@ fast anything ran.
 import queue
 import time
 import xmlrpc.client
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import rosgraph
 import rospy
@@ -21,42 +21,35 @@ from ros_simulator.node import STEP, Node
 
 CALLS, ANSWERS = "/lockstep/calls", "/lockstep/answers"
 FAILURE = "/zlr_launch/failure"  # the parameter in which a node says why it could not start
-READY, CONNECTED = -2, -1  # the steps before the first; the call for CONNECTED lists the nodes
+MEMBERS = "/lockstep/members"  # the parameter that names the nodes, the conductor first
+PUBLISHERS, SUBSCRIBERS = 0, 1  # the parts of the master's system state
 START_UP = 300  # seconds of the wall clock
 
 
 def follow(node: Node) -> None:
-    link = Link(node, lossless=True)
+    link, answers = Link(node, lossless=True), prompt_publisher(ANSWERS, Step)
     calls: queue.Queue[Step] = queue.Queue()
-    rospy.Subscriber(CALLS, Step, calls.put, tcp_nodelay=True)
-    answers = prompt_publisher(ANSWERS, Step, latch=True)
-    answers.publish(READY, [])
-    if (call := take(calls)).index != CONNECTED:
+    members = rospy.get_param(MEMBERS)
+    _join(link, members, answers, CALLS, calls.put)
+    if (call := take(calls)).index:
         raise InputError("the mission has already begun, and cannot be joined")
-    _connect(link, members := call.sent)
-    answers.publish(CONNECTED, [])
     while True:
-        call = take(calls)
         link.deliver(call.sent + _from_outside(link, members))
         answers.publish(call.index, link.step(call.index * STEP))
+        call = take(calls)
 
 
 class Conductor:
-    def __init__(self, node: Node, followers: Sequence[str]) -> None:
-        self._link, self._members = Link(node, lossless=True), [rospy.get_name(), *followers]
-        self._answers: dict[str, queue.Queue[Step]] = {name: queue.Queue() for name in followers}
-        self._calls = prompt_publisher(CALLS, Step, latch=True)
+    def __init__(self, node: Node) -> None:
+        self._link, self._members = Link(node, lossless=True), rospy.get_param(MEMBERS)
+        self._answers: dict[str, queue.Queue[Step]] = {
+            name: queue.Queue() for name in self._members if name != rospy.get_name()
+        }
         self._clock = prompt_publisher("/clock", Clock, latch=True)
-        rospy.Subscriber(ANSWERS, Step, self._keep, tcp_nodelay=True)
+        self._calls = prompt_publisher(CALLS, Step)
         self._index = 0
         self._sent: list[str] = []
-
-        deadline = time.monotonic() + START_UP
-        for name in followers:
-            self._await_start(name, deadline)
-        self._calls.publish(CONNECTED, self._members)
-        _connect(self._link, self._members)
-        self._gather()
+        _join(self._link, self._members, self._calls, ANSWERS, self._keep)
 
     def step(self) -> None:
         now = self._index * STEP
@@ -69,17 +62,6 @@ class Conductor:
     def _keep(self, answer: Step) -> None:
         if inbox := self._answers.get(answer._connection_header["callerid"]):
             inbox.put(answer)
-
-    def _await_start(self, name: str, deadline: float) -> None:
-        while time.monotonic() < deadline:
-            if failure := rospy.get_param(FAILURE, None):
-                raise InputError(f"nothing flies: {failure}")
-            try:
-                take(self._answers[name], patience=0.4)
-            except queue.Empty:
-                continue
-            return
-        raise InputError(f"nothing flies: {name} has not started in {START_UP} s")
 
     def _gather(self) -> None:
         """Wait for every answer. A slow node is waited for, and a dead one is not."""
@@ -95,13 +77,43 @@ class Conductor:
                         del self._answers[name]
 
 
-def _connect(link: Link, members: Sequence[str]) -> None:
-    """Wait until every member that listens to this node is connected: earlier messages are lost."""
-    listeners = dict(rosgraph.Master(rospy.get_name()).getSystemState()[1])
-    for publisher in link.publishers.values():
+def _join(
+    link: Link,
+    members: Sequence[str],
+    speaker: rospy.Publisher,
+    topic: str,
+    hear: Callable[[Step], None],
+) -> None:
+    """Connect to every member, each topic once and before its first message."""
+    # When a publisher appears while rospy is connecting to the topic's others, it may connect to
+    # those twice, and so repeat or lose a message. Hence no member subscribes until all publish.
+    _await_members(members, PUBLISHERS)
+    link.subscribe()
+    rospy.Subscriber(topic, Step, hear, tcp_nodelay=True)
+    listeners = _await_members(members, SUBSCRIBERS)
+    for publisher in [*link.publishers.values(), speaker]:
         for name in set(listeners.get(publisher.resolved_name, ())) & set(members):
             while not publisher.impl.has_connection(name) and _is_alive(name):
                 time.sleep(0.05)
+
+
+def _await_members(members: Sequence[str], side: int) -> dict[str, list[str]]:
+    """Wait until all are on this side of CALLS or ANSWERS, which each takes after its other topics.
+
+    Returns the nodes on that side of each topic.
+    """
+    master, deadline = rosgraph.Master(rospy.get_name()), time.monotonic() + START_UP
+    while not rospy.is_shutdown():
+        nodes = dict(master.getSystemState()[side])
+        if not (late := set(members) - {*nodes.get(CALLS, ()), *nodes.get(ANSWERS, ())}):
+            return nodes
+        if rospy.get_name() == members[0]:  # the conductor, whose end is the launch's
+            if failure := rospy.get_param(FAILURE, None):
+                raise InputError(f"nothing flies: {failure}")
+            if time.monotonic() > deadline:
+                raise InputError(f"nothing flies: {min(late)} has not started in {START_UP} s")
+        time.sleep(0.3)
+    raise rospy.ROSInterruptException
 
 
 def _from_outside(link: Link, members: Sequence[str]) -> list[str]:

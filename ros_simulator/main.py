@@ -20,7 +20,7 @@ from core_sim.files import write_csv
 from core_sim.settings import Settings
 from learner.players import NAMES, named_player
 from ros_simulator.link import run_by_the_clock
-from ros_simulator.lockstep import FAILURE, Conductor, follow
+from ros_simulator.lockstep import FAILURE, MEMBERS, Conductor, follow
 from ros_simulator.node import Node
 from ros_simulator.options import Options, configure
 
@@ -70,9 +70,10 @@ def simulate() -> None:
     arena = load_arena(options, settings)
     simulator = Simulator(arena, options, settings)
     out.mkdir(parents=True, exist_ok=True)
-    rospy.set_param(f"{SHARED}/bounds", list(arena.extent.bounds))
     followers = [f"/drone_{k}/{node}" for k in simulator.vehicles for node in ("planner", "policy")]
-    conductor, judge = Conductor(simulator, followers), simulator.judge
+    rospy.set_param(MEMBERS, [rospy.get_name(), *followers])
+    rospy.set_param(f"{SHARED}/bounds", list(arena.extent.bounds))
+    conductor, judge = Conductor(simulator), simulator.judge
 
     if options.drones > 1 and settings.COMM_RANGE < SAFE_RADIO:
         rospy.logwarn(f"drones avoid each other by radio: under {SAFE_RADIO} m, they may collide")
