@@ -14,6 +14,8 @@ from safetensors import SafetensorError, safe_open
 
 from core_sim.errors import InputError
 
+_unfinished: set[Path] = set()  # the scratch folders in use
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -21,8 +23,9 @@ def replacing(path: Path) -> Iterator[Path]:
     # A folder, because safetensors makes scratch files of its own, which a kill would strand.
     folder = path.with_name(f".{path.name}.partial")
     shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+    _unfinished.add(folder)
     try:
+        folder.mkdir(parents=True)
         yield (scratch := folder / path.name)
         scratch.chmod(folder.stat().st_mode & 0o666)  # safetensors ignores the umask
         with scratch.open("rb") as file:
@@ -31,6 +34,13 @@ def replacing(path: Path) -> Iterator[Path]:
     except SafetensorError as error:  # its word for a full disk
         raise OSError(f"{path}: {error}") from None
     finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        _unfinished.discard(folder)
+
+
+def discard_unfinished() -> None:
+    """For a process that ends without leaving its `replacing` blocks."""
+    for folder in _unfinished:
         shutil.rmtree(folder, ignore_errors=True)
 
 

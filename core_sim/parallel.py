@@ -5,11 +5,12 @@ import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
+
+from core_sim.files import discard_unfinished
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -34,7 +35,7 @@ def spread(
     strangers = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(workers, initializer=_prepare_worker)
     try:
-        results = pool.map(partial(_until_ended, work), jobs, chunksize=chunk)
+        results = pool.map(work, jobs, chunksize=chunk)
         yield from tqdm(results, label, len(jobs), leave=False, disable=None)
     except BaseException:
         for worker in set(multiprocessing.active_children()) - strangers:
@@ -46,21 +47,11 @@ def spread(
 
 def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's business
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, _end)
     threadpool_limits(1)
 
 
-def _interrupt_once(*_: object) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the pool sends another
-    raise KeyboardInterrupt
-
-
-def _until_ended(work: Callable[[Job], Result], job: Job) -> Result:
-    """Do a job; if terminated, first let it remove any half-written file."""
-    signal.signal(signal.SIGTERM, _interrupt_once)
-    try:
-        return work(job)
-    except KeyboardInterrupt:
-        os._exit(1)
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+def _end(*_: object) -> None:
+    """Raises nothing, as Python drops an exception that meets a finaliser or a weakref callback."""
+    discard_unfinished()
+    os._exit(1)
