@@ -15,6 +15,7 @@ from libc.stdlib cimport abs, free, malloc
 
 from .buffers cimport DOUBLE, data, zeros
 from .grid cimport FREE, cell_at, centre_of, stretch, to_cells, to_metres
+from .heap cimport dequeue, enqueue
 from .ints cimport push
 from .places cimport Place, places_on
 from .sight cimport sees
@@ -196,31 +197,6 @@ cdef inline int estimate(Paths paths, int cell) noexcept nogil:
     cdef int dx = abs(cell % stride - paths.goal % stride)
     cdef int dy = abs(cell // stride - paths.goal // stride)
     return STRAIGHT * max(dx, dy) + (DIAGONAL - STRAIGHT) * min(dx, dy)
-
-
-cdef int enqueue(IntList heap, int64_t entry) except -1 nogil:
-    push(heap, entry)
-    cdef Py_ssize_t hole = heap.size - 1
-    while hole and heap.items[(hole - 1) // 2] > entry:
-        heap.items[hole] = heap.items[(hole - 1) // 2]
-        hole = (hole - 1) // 2
-    heap.items[hole] = entry
-    return 0
-
-
-cdef int64_t dequeue(IntList heap) noexcept nogil:
-    heap.size -= 1
-    cdef int64_t* items = heap.items
-    cdef int64_t least = items[0], entry = items[heap.size]
-    cdef Py_ssize_t hole = 0, child = 1
-    while child < heap.size:
-        child += items[child + 1] < items[child]
-        if items[child] >= entry:
-            break
-        items[hole] = items[child]
-        hole, child = child, 2 * child + 1
-    items[hole] = entry
-    return least
 
 
 cdef int descend(Paths paths, int cell, IntList cells) except -1 nogil:

@@ -8,7 +8,8 @@ from libc.stdint cimport int64_t
 
 from .buffers cimport DOUBLE, checked, data
 from .grid cimport FREE, Grid
-from .ints cimport IntList, push
+from .heap cimport dequeue, enqueue
+from .ints cimport IntList
 from .places cimport Places, places_on
 
 from .paths import Paths
@@ -140,29 +141,14 @@ cdef class Workload:
         return 0
 
     cdef int offer(self, Py_ssize_t patch) except -1:
-        cdef int64_t key = self.costs[patch] << 32 | patch
-        cdef Py_ssize_t k = self.heap.size
-        push(self.heap, key)
-        cdef int64_t* heap = self.heap.items
-        while k and heap[(k - 1) // 2] > key:
-            heap[k], k = heap[(k - 1) // 2], (k - 1) // 2
-        heap[k] = key
-        return 0
+        return enqueue(self.heap, self.costs[patch] << 32 | patch)
 
     cdef Py_ssize_t nearest(self) noexcept:
         """Take the cheapest patch off the heap, passing over outdated entries; or -1."""
-        cdef int64_t* heap = self.heap.items
-        cdef int64_t top, key
-        cdef Py_ssize_t k, child, patch
+        cdef int64_t top
+        cdef Py_ssize_t patch
         while self.heap.size:
-            self.heap.size -= 1
-            top, key, k = heap[0], heap[self.heap.size], 0
-            while (child := 2 * k + 1) < self.heap.size:
-                child += child + 1 < self.heap.size and heap[child + 1] < heap[child]
-                if heap[child] >= key:
-                    break
-                heap[k], k = heap[child], child
-            heap[k] = key
+            top = dequeue(self.heap)
             patch = top & 0xFFFFFFFF
             if self.costs[patch] == top >> 32:
                 return patch
