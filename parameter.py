@@ -126,6 +126,7 @@ SWIN_WINDOW = 4
 # --- Training --------------------------------------------------------------------------------
 
 DEVICE = "auto"  # CUDA if there is one; or "cpu", "cuda:1", ...
+BFLOAT16_DEVICES = ("cuda",)  # run the encoders in it; add "cpu" for one with AVX-512 BF16
 NUM_META_AGENT = 16  # Ray collectors, at most one a core; 0 collects in the learner's process
 RAY_ADDRESS = ""  # of a cluster to join, such as "auto"; empty starts Ray here, on loopback
 PARALLEL_EPISODES = 8  # that each collector steps together
@@ -148,7 +149,7 @@ VALIDATION_GAP = 20_000  # decisions
 
 REPLAY_SIZE = 50_000  # decisions
 WARMUP_DECISIONS = 1000  # collected before the first update
-SAMPLES_PER_DECISION = 4.0  # how often a decision is replayed, on average
+SAMPLES_PER_DECISION = 8.0  # how often a decision is replayed, on average
 BATCH_SIZE = 128
 RETURN_STEPS = 3  # decisions whose rewards are summed before the critic takes over
 DISCOUNT = 0.99  # per second

@@ -44,6 +44,7 @@ Listed, Ranged = BeforeValidator(_as_sequence), BeforeValidator(_as_range)
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(gt=0, le=1)]
+Chance = Annotated[float, Field(ge=0, le=1)]
 Reach = Annotated[float, Field(ge=0, allow_inf_nan=True)]
 Angle = Annotated[float, Field(ge=1, le=360)]
 Natural = Annotated[int, Field(ge=0)]
@@ -187,6 +188,7 @@ class TrainingSettings(Section):
     USE_PRIVILEGED_CRITIC: bool
     HINTERLAND_REACH: Positive
     DEVICE: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
+    BFLOAT16_DEVICES: Annotated[tuple[Literal["cpu", "cuda"], ...], Listed]
     NUM_META_AGENT: Natural
     RAY_ADDRESS: str
     PARALLEL_EPISODES: Annotated[int, Field(ge=1, le=1024)]
@@ -197,7 +199,7 @@ class TrainingSettings(Section):
     TRAIN_VARIANTS: Annotated[tuple[tuple[Share, dict[str, float | str]], ...], Written]
     AUGMENT_MAPS: bool
     CURRICULUM: bool
-    PROMOTION_SUCCESS: Annotated[float, Field(ge=0, le=1)]
+    PROMOTION_SUCCESS: Chance
     PROMOTION_TIME: Positive
     EARLIER_TIER_WEIGHT: NonNegative
     VALIDATION_MAPS: Count
@@ -284,33 +286,43 @@ def load_section(model: type[Model], /, **changes: object) -> Model:
 def refuse_unknown(names: Iterable[str], model: type[Section] = Settings) -> None:
     for name in names:
         if name not in model.model_fields and not (model is Settings and _is_added(name)):
-            close = difflib.get_close_matches(name.upper(), model.model_fields, 1)
-            raise InputError(f"unknown setting {name}" + "".join(f"; try {c}" for c in close))
+            raise InputError(f"unknown setting {name}{suggestion(name.upper(), model)}")
+
+
+def suggestion(name: str, model: type[BaseModel]) -> str:
+    return "".join(f"; try {c}" for c in difflib.get_close_matches(name, model.model_fields, 1))
 
 
 def validated(model: type[Model], values: Mapping[str, object]) -> Model:
     refuse_unknown(values, model)
-    values, name = dict(values), None
+    added = {name: _as_added(name, values[name]) for name in values.keys() - model.model_fields}
     try:
-        for name in values.keys() - model.model_fields.keys():
-            values[name] = TypeAdapter(_added_type(name)).validate_python(values[name])
-        name = None
-        return model.model_validate(values)
+        return model.model_validate({**values, **added})
     except ValidationError as error:
-        fault = error.errors()[0]
-        cause = fault["msg"].removeprefix("Value error, ")
-        if not (name or fault["loc"]):
+        place, cause = first_fault(error)
+        if not place:
             raise InputError(cause) from None
-        name = name or str(fault["loc"][0])
-        if name not in values:
+        if (name := place[0]) not in values:
             raise InputError(f"setting {name} is missing from parameter.py") from None
-        raise InputError(f"setting {name}={values[name]}: {cause[0].lower()}{cause[1:]}") from None
+        raise InputError(f"setting {name}={values[name]}: {cause}") from None
+
+
+def first_fault(error: ValidationError) -> tuple[list[str], str]:
+    """The keys that lead to a wrong value, and what is wrong with it."""
+    fault = error.errors(include_input=False)[0]
+    message = fault["msg"].removeprefix("Value error, ")
+    is_ours = message != fault["msg"]
+    return list(map(str, fault["loc"])), message if is_ours else message[0].lower() + message[1:]
 
 
 def _is_added(name: str) -> bool:
     return name.isupper() and name in defaults() and not name.startswith((*OTHER_TASKS, "PROFILES"))
 
 
-def _added_type(name: str) -> Any:
+def _as_added(name: str, value: object) -> object:
     kind = type(defaults()[name])
-    return {int: int | float, type(None): Any}.get(kind, kind)
+    wider: dict[type, Any] = {int: int | float, type(None): Any}
+    try:
+        return TypeAdapter(wider.get(kind, kind)).validate_python(value)
+    except ValidationError as error:
+        raise InputError(f"setting {name}={value}: {first_fault(error)[1]}") from None

@@ -1,6 +1,5 @@
 """Compare policies on the same maps and launches."""
 
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from core_sim.maps.sources import MAPS_HELP, find_maps, some_of
 from core_sim.options import Parser, add_set_option, count, parse_changes
 from core_sim.settings import load_settings
 from learner.evaluation import evaluate
+from learner.folders import new_results
 from learner.players import NAMES, named_player
 from learner.report import table, write_report
 
@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         for name in changes.keys() & player.settings.keys():
             if getattr(settings, name) != player.settings[name]:
                 raise InputError(f"{player.name}: made with {name}={player.settings[name]}")
-    out = args.out or Path("results", time.strftime("%Y%m%d-%H%M%S"))
+    out = args.out or new_results()
     out.mkdir(parents=True, exist_ok=True)
 
     traces, gifs = (out / kind if getattr(args, kind) else None for kind in ("traces", "gifs"))

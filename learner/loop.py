@@ -14,7 +14,8 @@ from tqdm import tqdm
 from core_sim.arrays import Ints
 from core_sim.options import count, duration, natural
 from core_sim.settings import Section
-from learner.session import interruption, new_folder
+from learner.folders import hidden, new_folder
+from learner.session import interruption
 
 VALIDATIONS = 20  # in a run, evenly spaced, after one at its start
 # Evaluation counts seeds from 0, validation from here, and training draws from far above.
@@ -64,7 +65,7 @@ def run_loop(
     steps = args.steps or (math.inf if args.minutes else usual_steps)
     seconds = 60 * (args.minutes or math.inf)
     folder = new_folder(args.out)
-    folder.with_name(f".{folder.name}").rename(folder)
+    hidden(folder).rename(folder)
     print(f"run {folder}", flush=True)
     with (
         closing(Logs(folder, settings, 0)) as logs,

@@ -40,11 +40,13 @@ def named_player(name: str, settings: Settings) -> Player:
     from learner.networks.swin import SCRATCH  # torch takes seconds to import
     from learner.policy import choose_device
 
-    needed = _actor(path, "cpu").settings.only(NetworkSettings)
+    # So that a file which training has since replaced is read again.
+    load = partial(_actor, path, path.stat().st_mtime_ns)
+    needed = load("cpu").settings.only(NetworkSettings)
     # A small network is quicker with a process on every core than with one that feeds a GPU.
     small = needed["SWIN_BACKBONE"] == SCRATCH and settings.DEVICE == "auto"
     device = "cpu" if small else str(choose_device(settings))
-    return Player(name, partial(_play_actor, path, device), needed, needs_gpu=device != "cpu")
+    return Player(name, partial(_play_actor, load, device), needed, needs_gpu=device != "cpu")
 
 
 def own_player(policy: Callable[[Observation], Action]) -> Player:
@@ -63,14 +65,14 @@ def _play_function(policy: Callable[[Observation], Action], envs: Sequence[Envir
             env.step(policy(env.observe()))
 
 
-def _play_actor(path: Path, device: str, envs: Sequence[Environment]) -> None:
+def _play_actor(load: Callable[[str], "Actor"], device: str, envs: Sequence[Environment]) -> None:
     from learner.policy import play_together
 
-    play_together(_actor(path, device), envs)
+    play_together(load(device), envs)
 
 
 @cache
-def _actor(path: Path, device: str) -> "Actor":
+def _actor(path: Path, written: int, device: str) -> "Actor":
     import torch
 
     from learner.weights import load_actor

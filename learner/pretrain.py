@@ -13,8 +13,9 @@ from core_sim.maps import Map
 from core_sim.maps.sources import training_maps
 from core_sim.settings import load_settings
 from learner.command import new_settings, parse, progress_bar, share_done, start
+from learner.folders import new_folder, weights_of
 from learner.players import weights_path
-from learner.session import interruption, new_folder
+from learner.session import interruption
 from learner.variety import check_variety
 
 if TYPE_CHECKING:
@@ -91,7 +92,7 @@ def _train(run: "Pretrainer", validation: list[Map], args: argparse.Namespace) -
             bar.update(share_done(args, progress.decisions) - bar.n)
         run.save()
     print(f"{progress.decisions:,} decisions, {progress.episodes:,} episodes")
-    print(f"weights: {run.weights_path}")
+    print(f"weights: {weights_of(run.folder)}")
 
 
 if __name__ == "__main__":

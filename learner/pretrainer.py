@@ -10,16 +10,17 @@ import numpy as np
 import torch
 
 from core_sim.errors import InputError
-from core_sim.files import header, read_archive
+from core_sim.files import header
 from core_sim.maps import Map
 from core_sim.parallel import spread
 from core_sim.settings import Settings
 from learner.curriculum import Curriculum, report
+from learner.folders import weights_of
 from learner.logs import Logs
 from learner.ppo import PPO
 from learner.practice import Practice, Weights, play_prior, practise
 from learner.variety import draw_maps, vary
-from learner.weights import Stored, new_sac, save_state, save_weights
+from learner.weights import Stored, new_sac, read_run, save_state, save_weights
 
 KIND, VERSION = "pretraining", 1
 STATE = "pretraining.safetensors"
@@ -45,8 +46,6 @@ class Pretrainer:
 
     def __post_init__(self) -> None:
         self.settings = self.ppo.settings
-        self.weights_path = self.folder.parent.parent / "checkpoint" / self.folder.name
-        self.weights_path /= "policy.safetensors"
         self.sac = new_sac(self.settings, torch.device("cpu"))
         # So warm that SAC leaves the prior alone until its critic has learned something.
         self.sac.log_temperatures.data.zero_()
@@ -86,7 +85,7 @@ class Pretrainer:
         }
         save_state(self.folder / STATE, self.ppo.state_dict(), header(KIND, VERSION, content))
         self.sac.actor.prior.load_state_dict(self.ppo.average.state_dict())
-        save_weights(self.sac, self.weights_path, {"pretraining": asdict(self.progress)})
+        save_weights(self.sac, weights_of(self.folder), {"pretraining": asdict(self.progress)})
 
     def _fly(self, weights: Weights | None, count: int) -> list[Practice]:
         settings, rng = self.settings, self.rng
@@ -99,9 +98,7 @@ class Pretrainer:
 
 
 def read_state(folder: Path) -> Stored:
-    if not (folder / STATE).is_file():
-        raise InputError(f"{folder}: not a pretraining run: it has no {STATE}")
-    return Stored(folder / STATE, *read_archive(folder / STATE, KIND, VERSION, "pt"))
+    return read_run(folder / STATE, KIND, VERSION, "learner.pretrain")
 
 
 def resume(stored: Stored, settings: Settings, sources: list[str], maps: list[Map]) -> Pretrainer:

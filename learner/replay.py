@@ -7,6 +7,7 @@ import torch
 
 from core_sim.arrays import Ints
 from core_sim.settings import Settings
+from learner.networks.layers import mixed_precision
 from learner.networks.swin import Swin
 from learner.sac import Transitions
 from learner.samples import Array, Table
@@ -129,7 +130,7 @@ class TokenCache:
     """A frozen backbone's tokens for the replay's images, each computed when first drawn."""
 
     def __init__(self, swin: Swin, settings: Settings) -> None:
-        self.swin = swin
+        self.swin, self.settings = swin, settings
         shape = self.shape(swin, settings)
         self.tokens = torch.empty(shape, dtype=torch.float16, device=swin.palette.device)
         self.owners = np.full(shape[:2], -1)  # the decision whose tokens each slot holds
@@ -146,7 +147,8 @@ class TokenCache:
         stale = torch.from_numpy(owners[numbers % len(owners)] != numbers).to(tokens.device)
         for rows, images in scene.images:
             if len(wanted := stale[rows].nonzero().flatten()):
-                fresh = self.swin(images[wanted])
+                with mixed_precision(tokens.device, self.settings):
+                    fresh = self.swin(images[wanted])
                 tokens[slots[rows[wanted]]] = torch.nn.functional.pad(
                     fresh.half(), (0, 0, 0, tokens.shape[1] - fresh.shape[1])
                 )

@@ -10,13 +10,14 @@ import psutil
 import torch
 
 from core_sim.errors import InputError
-from core_sim.files import header, read_archive
+from core_sim.files import header
 from core_sim.settings import Settings
 from learner.collector import example_transitions
+from learner.folders import weights_of
 from learner.replay import Replay, TokenCache
 from learner.sac import SAC
 from learner.samples import Table
-from learner.weights import Stored, export, restored_sac, save_state, save_weights
+from learner.weights import Stored, export, read_run, restored_sac, save_state, save_weights
 
 KIND, VERSION = "state", 1
 STATE = "state.safetensors"
@@ -52,13 +53,9 @@ class Run:
         self.replay = Replay(example, self.settings)
         self.cache = TokenCache(swin, self.settings) if _caches_tokens(self.sac) else None
 
-    def output(self, kind: str) -> Path:
-        """This run's folder under `checkpoint` or `gifs`."""
-        return self.folder.parent.parent / kind / self.folder.name
-
     def save_weights(self, name: str) -> None:
         notes = {key: getattr(self.progress, key) for key in ("decisions", "updates", "seconds")}
-        save_weights(self.sac, self.output("checkpoint") / f"{name}.safetensors", notes)
+        save_weights(self.sac, weights_of(self.folder, name), notes)
 
     def save(self) -> None:
         content, tensors = export(self.sac, "actor", "critic", "target")
@@ -81,9 +78,7 @@ class Run:
 
 
 def read_state(folder: Path) -> Stored:
-    if not (folder / STATE).is_file():
-        raise InputError(f"{folder}: not a run: expected train/<timestamp>, with a {STATE}")
-    return Stored(folder / STATE, *read_archive(folder / STATE, KIND, VERSION, "pt"))
+    return read_run(folder / STATE, KIND, VERSION, "learner.train")
 
 
 def resume(stored: Stored, settings: Settings, device: torch.device) -> Run:

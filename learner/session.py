@@ -1,25 +1,9 @@
-"""What every training command needs: a folder of its own, and a clean way to be stopped."""
+"""A clean way for a training command to be stopped."""
 
 import signal
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from threading import Event
-
-
-def new_folder(out: Path) -> Path:
-    """A run folder that no other run has, not even one that starts in the same second."""
-    (parent := out.absolute() / "train").mkdir(parents=True, exist_ok=True)
-    while True:
-        folder = parent / time.strftime("%Y%m%d-%H%M%S")
-        try:
-            if not folder.exists():
-                folder.with_name(f".{folder.name}").mkdir()
-                return folder
-        except FileExistsError:
-            pass
-        time.sleep(0.2)
 
 
 @contextmanager

@@ -12,8 +12,9 @@ from core_sim.maps import Map
 from core_sim.maps.sources import training_maps
 from core_sim.settings import load_settings
 from learner.command import new_settings, parse, progress_bar, share_done, start
+from learner.folders import new_folder, weights_of
 from learner.players import weights_path
-from learner.session import interruption, new_folder
+from learner.session import interruption
 
 if TYPE_CHECKING:
     from learner.run import Run
@@ -102,7 +103,7 @@ def _train(run: "Run", maps: tuple[list[Map], list[Map]], args: argparse.Namespa
             trainer.painter.wait()
     made = run.progress
     print(f"{made.decisions:,} decisions, {made.updates:,} updates, {made.episodes:,} episodes")
-    print(f"weights: {run.output('checkpoint') / 'policy.safetensors'}")
+    print(f"weights: {weights_of(run.folder)}")
 
 
 if __name__ == "__main__":

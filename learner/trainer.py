@@ -17,6 +17,7 @@ from core_sim.trace import write_trace
 from learner.collector import Assignment, Episode
 from learner.crews import Crew
 from learner.curriculum import Curriculum, report
+from learner.folders import gifs_of
 from learner.logs import Logs
 from learner.policy import act, play_together
 from learner.run import Run
@@ -148,7 +149,7 @@ class Trainer:
 
     def _draw(self, trace: dict[str, Any]) -> None:
         """Keep the trace, and draw it in another process unless that is still busy."""
-        folder = self.run.output("gifs")
+        folder = gifs_of(self.run.folder)
         path = folder / "traces" / f"episode_{self.progress.episodes:07d}.json"
         write_trace(trace, path)
         if self.painter is None or self.painter.poll() is not None:

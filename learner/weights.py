@@ -13,6 +13,7 @@ from torch import Tensor
 from core_sim.errors import InputError
 from core_sim.files import header, read_archive, replacing
 from core_sim.settings import NetworkSettings, Settings, load_settings
+from learner.folders import hidden
 from learner.networks.actor import Actor
 from learner.networks.critic import Critic
 from learner.networks.swin import Swin, is_frozen, new_swin, restored_swin
@@ -105,10 +106,19 @@ def save_weights(sac: SAC, path: Path, notes: Mapping[str, Any]) -> None:
 def save_state(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
     """A run's folder appears only with a whole state in it, so any run that can be seen resumes."""
     folder = path.parent
-    home = folder if folder.exists() else folder.with_name(f".{folder.name}")
+    home = folder if folder.exists() else hidden(folder)
     with replacing(home / path.name) as scratch:
         save_file(tensors, scratch, metadata)
     home.rename(folder)
+
+
+def read_run(state: Path, kind: str, version: int, command: str) -> Stored:
+    if not state.is_file():
+        raise InputError(
+            f"{state.parent}: not a run of {command}: "
+            f"expected train/<timestamp>, with a {state.name}"
+        )
+    return Stored(state, *read_archive(state, kind, version, "pt"))
 
 
 def read_weights(path: Path) -> Stored:

@@ -1,7 +1,6 @@
 """Fly a policy on many maps, and set each flight beside the 2D simulator's."""
 
 import sys
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from core_sim.maps.images import write_png
 from core_sim.maps.sources import MAPS_HELP, find_maps, some_of
 from core_sim.options import Parser, add_set_option, count, natural, parse_changes
 from core_sim.settings import load_settings
+from learner.folders import new_results
 from learner.players import named_player
 from ros_simulator.arena import from_map
 from ros_simulator.launcher import launched, result_in
@@ -56,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     maps = [
         (of, site) for of in args.maps for site in some_of(find_maps([of], settings), args.each)
     ]
-    out = args.out or Path("results", time.strftime("%Y%m%d-%H%M%S"))
+    out = args.out or new_results()
 
     rows: list[dict[str, Any]] = []
     for number, (_, site) in enumerate(maps, 1):

@@ -18,6 +18,7 @@ import rospy
 from core_sim.errors import InputError
 from core_sim.files import write_csv
 from core_sim.settings import Settings
+from learner.folders import new_results
 from learner.players import NAMES, named_player
 from ros_simulator.link import run_by_the_clock
 from ros_simulator.lockstep import FAILURE, MEMBERS, Conductor, follow
@@ -66,9 +67,9 @@ def simulate() -> None:
     options, settings = read_options()
     if options.policy not in NAMES and not Path(options.policy).is_file():
         named_player(options.policy, settings)  # refuses it once, before every drone does
-    out = Path(options.out or Path("results", time.strftime("%Y%m%d-%H%M%S")))
     arena = load_arena(options, settings)
     simulator = Simulator(arena, options, settings)
+    out = Path(options.out or new_results())
     out.mkdir(parents=True, exist_ok=True)
     followers = [f"/drone_{k}/{node}" for k in simulator.vehicles for node in ("planner", "policy")]
     rospy.set_param(MEMBERS, [rospy.get_name(), *followers])

@@ -1,6 +1,5 @@
 """The stack's own settings, and the only place for their defaults. Each is a ROS parameter."""
 
-import difflib
 import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -16,7 +15,9 @@ from core_sim.settings import (
     Natural,
     NonNegative,
     Settings,
+    first_fault,
     load_settings,
+    suggestion,
 )
 
 WIDEST_VIEW = 150  # degrees; a pinhole's pixels crowd to its edges as the view nears 180
@@ -86,11 +87,9 @@ def voxels_per_cell(settings: Settings) -> int:
 
 def _validated(values: Mapping[str, Any]) -> Options:
     for name in values.keys() - Options.model_fields.keys():
-        close = difflib.get_close_matches(name, Options.model_fields, 1)
-        raise InputError(f"unknown option {name}" + "".join(f"; try {c}" for c in close))
+        raise InputError(f"unknown option {name}{suggestion(name, Options)}")
     try:
         return Options.model_validate(values)
     except ValidationError as error:
-        fault = error.errors()[0]
-        name = str(fault["loc"][0])
-        raise InputError(f"option {name}={values[name]}: {fault['msg'].lower()}") from None
+        (name, *_), cause = first_fault(error)
+        raise InputError(f"option {name}={values[name]}: {cause}") from None

@@ -17,7 +17,7 @@ from core_sim.files import check_format
 from core_sim.kernels.world import MAX_DRONES
 from core_sim.maps.map import Map, unpack
 from core_sim.maps.reading import read_map
-from core_sim.settings import Settings, Side, load_settings
+from core_sim.settings import Chance, Settings, Side, first_fault, load_settings
 
 MAX_BYTES = 1 << 30
 MAX_SECONDS = 1e6
@@ -47,7 +47,7 @@ class Decision(_Part):
     nodes: Annotated[Any, _rows(2)]  # the drone, then the candidates, then the rest
     edges: Annotated[Any, _rows(2, least=0)]
     candidates: int
-    probabilities: list[Annotated[float, Field(ge=0, le=1)]] | None
+    probabilities: list[Chance] | None
     choice: int
     route: Annotated[Any, _rows(2)]
     heading: float
@@ -127,6 +127,6 @@ def read_trace(path: Path) -> Trace:
     try:
         return Trace.model_validate(content)
     except ValidationError as error:
-        fault = error.errors(include_input=False)[0]
-        cause = [".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")]
-        raise InputError(f"{path}: damaged trace: {': '.join(filter(None, cause))}") from None
+        place, cause = first_fault(error)
+        where = f"{'.'.join(place)}: " if place else ""
+        raise InputError(f"{path}: damaged trace: {where}{cause}") from None

@@ -1,16 +1,17 @@
 """Maps saved for ROS's map_server: a YAML file and the image that it names."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from core_sim.arrays import Bools
 from core_sim.errors import InputError
 from core_sim.kernels.grid import MAX_SIDE
 from core_sim.maps.images import ROS_UNKNOWN_GREY, open_image
+from core_sim.settings import Chance, Positive, first_fault
 
 SUFFIXES = (".yaml", ".yml")
 MAX_BYTES = 1 << 16
@@ -20,11 +21,11 @@ class Description(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
     image: str
-    resolution: Annotated[float, Field(gt=0)]
+    resolution: Positive
     origin: tuple[float, float, float] = (0, 0, 0)
     negate: bool = False
-    occupied_thresh: Annotated[float, Field(ge=0, le=1)] = 0.65
-    free_thresh: Annotated[float, Field(ge=0, le=1)] = 0.196
+    occupied_thresh: Chance = 0.65
+    free_thresh: Chance = 0.196
     mode: Literal["trinary", "scale", "raw"] = "trinary"
 
 
@@ -39,8 +40,8 @@ def describe(path: Path) -> Description:
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
     except ValidationError as error:
-        fault = error.errors(include_input=False)[0]
-        cause = f"{fault['loc'][0]}: {fault['msg']}" if fault["loc"] else "it has no fields"
+        place, cause = first_fault(error)
+        cause = f"{place[0]}: {cause}" if place else "it has no fields"
         raise InputError(f"{path}: not a ROS map: {cause}") from None
     description.image = str(path.parent / description.image)
     return description

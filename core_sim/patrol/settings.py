@@ -4,9 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from core_sim.settings import Listed, NonNegative, Positive, Section
+from core_sim.settings import Chance, Listed, NonNegative, Positive, Section
 
-Chance = Annotated[float, Field(ge=0, le=1)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 Seconds = Annotated[float, Field(ge=0.1, le=86400)]
 Delay = Annotated[float, Field(ge=0, le=86400)]

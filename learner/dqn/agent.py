@@ -12,6 +12,7 @@ from learner.dqn.network import Dueling, load_network, save_network
 from learner.dqn.replay import Batch, Replay
 from learner.dqn.settings import DQNSettings
 from learner.dqn.task import Task
+from learner.folders import weights_of
 
 
 class DQN:
@@ -74,9 +75,8 @@ class DQN:
         return loss.item()
 
     def save(self, folder: Path, best: bool) -> Path:
-        home = folder.parent.parent / "checkpoint" / folder.name
         settings = self.settings.model_dump(exclude={"MAP_FOLDER"})  # weights get published
         content = {"task": self.task.identity, "settings": settings, "steps": self.steps}
         for name in ("policy", "best") if best else ("policy",):
-            save_network(self.network, home / f"{name}.safetensors", content)
-        return home / "best.safetensors"
+            save_network(self.network, weights_of(folder, name), content)
+        return weights_of(folder, "best")

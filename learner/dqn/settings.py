@@ -4,9 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from core_sim.settings import Count, Listed, Positive, Section, Share
-
-Chance = Annotated[float, Field(ge=0, le=1)]
+from core_sim.settings import Chance, Count, Listed, Positive, Section, Share
 
 
 class DQNSettings(Section):

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from core_sim.kernels.features import NODE_FEATURES, TRAVEL_FEATURES
-from core_sim.settings import NetworkSettings
+from core_sim.settings import NetworkSettings, Settings
 from learner.networks.layers import (
     Attention,
     GraphAttention,
@@ -28,10 +28,11 @@ class Encoder(nn.Module):
     """GAT beside GCN, then attention to the map image."""
 
     def __init__(
-        self, settings: NetworkSettings, swin: Swin, node_features: int, state_features: int
+        self, settings: Settings, swin: Swin, node_features: int, state_features: int
     ) -> None:
         super().__init__()
         width, hidden, heads = settings.EMBEDDING_DIM, settings.MLP_HIDDEN_DIM, settings.GAT_HEADS
+        self.settings = settings
         self.uses_travel, self.uses_map = settings.USE_TRAVEL_FEATURES, settings.USE_MAP_ENCODER
         self.embed_nodes = mlp(
             node_features - TRAVEL_FEATURES * (not self.uses_travel), hidden, width
@@ -48,7 +49,7 @@ class Encoder(nn.Module):
     def forward(self, scene: Scene) -> Tensor:
         """(batch, n, width), in single precision."""
         on_gpu, padded = scene.nodes.is_cuda, scene.nodes.shape[1]
-        with mixed_precision(scene.nodes.device):
+        with mixed_precision(scene.nodes.device, self.settings):
             state = self.embed_state(scene.state)
             tokens = self.map.read(scene) if self.uses_map else None
             groups = [(torch.arange(len(state), device=state.device), padded)]

@@ -4,14 +4,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-MIXED_PRECISION_DEVICES = {"cuda"}
+from core_sim.settings import Settings
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 on a GPU. It has the range of float32, so losses need no scaling."""
-    return torch.autocast(
-        device.type, torch.bfloat16, enabled=device.type in MIXED_PRECISION_DEVICES
-    )
+def mixed_precision(device: torch.device, settings: Settings) -> torch.autocast:
+    """bfloat16 has the range of float32, so losses need no scaling."""
+    return torch.autocast(device.type, torch.bfloat16, device.type in settings.BFLOAT16_DEVICES)
 
 
 def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:

@@ -11,11 +11,10 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import SwinConfig, SwinModel
-from transformers.utils import logging
+from transformers.utils import cached_file, logging
 
 from core_sim.errors import InputError
 from core_sim.settings import NetworkSettings
-from learner.networks.layers import mixed_precision
 
 SCRATCH = "scratch"
 SHAPE = (
@@ -23,6 +22,7 @@ SHAPE = (
     *("qkv_bias", "hidden_act", "layer_norm_eps", "use_absolute_embeddings"),
 )
 HEAD_WIDTH = 16  # of a scratch Swin
+CPU_PIXELS = 400_000  # in a batch; many more would not stay in the cache
 # A colour for each of the four pixel values, on the scale of normalised ImageNet pictures.
 PALETTE = torch.tensor([[0, 0, 0], [1.5, 1.5, 1.5], [-1.5, -1.5, 0], [1.5, -1.5, -1.5]])
 
@@ -54,8 +54,9 @@ class Swin(nn.Module):
         size, across = images.shape[-1], self.tokens_across(images.shape[-1])
         padded = max(across * self.stride, self.least_size)  # SwinModel fails on anything smaller
         pixels = F.embedding(F.pad(images, (0, padded - size) * 2).int(), self.palette)
-        with mixed_precision(images.device):
-            tokens = self.model(pixels.permute(0, 3, 1, 2)).last_hidden_state
+        batch = CPU_PIXELS // padded**2 + 1 if images.is_cpu else len(images)
+        parts = pixels.permute(0, 3, 1, 2).split(batch)
+        tokens = torch.cat([self.model(part).last_hidden_state for part in parts])
         grid = tokens.unflatten(1, (padded // self.stride, -1))
         return grid[:, :across, :across].flatten(1, 2)
 
@@ -97,6 +98,8 @@ def new_swin(settings: NetworkSettings) -> Swin:
         }
         return Swin(SwinModel(SwinConfig(**shape), add_pooling_layer=False), frozen=False)
     try:
+        # Without this file, transformers would ask a web service to convert the model, in public.
+        cached_file(name, "model.safetensors")
         model = _loaded(name, name, use_safetensors=True)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(

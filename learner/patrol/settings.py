@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from core_sim.patrol.settings import Chance, PatrolSettings
-from core_sim.settings import Count, MapSettings, NonNegative, Positive, Share
+from core_sim.patrol.settings import PatrolSettings
+from core_sim.settings import Chance, Count, MapSettings, NonNegative, Positive, Share
 from learner.dqn.settings import DQNSettings
 from learner.loop import LoopSettings
 

@@ -15,6 +15,7 @@ from core_sim.errors import InputError
 from core_sim.files import check_format, replacing
 from core_sim.patrol.rules import Patrol
 from core_sim.patrol.site import Site
+from core_sim.settings import first_fault
 from learner.patrol.settings import Settings
 
 KIND, VERSION = "q-table", 1
@@ -62,9 +63,9 @@ class Table:
         try:
             rows = self._rows_in(path)
         except ValidationError as error:
-            fault = error.errors()[0]
-            where = "".join(f"[{key!r}]" for key in fault["loc"][:2])[:60]
-            raise InputError(f"{path}: not a Q-table{where}: {fault['msg'].lower()}") from None
+            place, cause = first_fault(error)
+            where = "".join(f"[{key}]" for key in place[:2])[:60]
+            raise InputError(f"{path}: not a Q-table{where}: {cause}") from None
         for state, values in rows.items():
             parts = state.split("-")
             if len(parts) != self.drones or not self.parts.issuperset(parts):

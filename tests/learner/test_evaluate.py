@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,8 @@ from core_sim.maps.reading import read_map
 from core_sim.maps.sources import find_maps
 from learner.evaluate import main
 from learner.evaluation import evaluate, file_stems
-from learner.players import Player, named_player
+from learner.folders import new_results
+from learner.players import PRETRAINED, Player, named_player
 from learner.report import interval, table
 from tests.helpers import assert_one_line, corridor, run
 
@@ -121,3 +123,16 @@ def test_bad_input_gets_one_clear_line(maps, tmp_path, more, words):
     result = run("learner.evaluate", "--policy", "nearest", "--maps", maps, *more, cwd=tmp_path)
     assert_one_line(result, *words)
     assert not (tmp_path / "results").exists()
+
+
+def test_a_weights_file_that_was_replaced_is_read_again(settings, tmp_path):
+    path, players = tmp_path / "policy.safetensors", []
+    for weights in (PRETRAINED, next(Path(__file__).parent.glob("released/**/policy.safetensors"))):
+        shutil.copy(weights, path)
+        players.append(named_player(str(path), settings))
+    assert [player.settings["USE_PRIOR"] for player in players] == [True, False]
+
+
+def test_commands_begun_in_the_same_second_keep_their_results_apart(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert len({new_results() for _ in range(3)}) == 3

@@ -131,7 +131,7 @@ def test_tuning_mends_a_bad_weight(settings, monkeypatch):
         ("tune", ["tour", "--maps", "maze/test"], ["maze/test", "not for tuning"]),
         ("pretrain", ["--set", "TRAIN_VARIANTS=[(1,"], ["TRAIN_VARIANTS"]),
         ("pretrain", ["--set", "USE_TRAVEL_FEATURES=False"], ["a prior needs"]),
-        ("pretrain", ["--resume", "."], ["not a pretraining run"]),
+        ("pretrain", ["--resume", "."], ["not a run of learner.pretrain"]),
     ],
 )
 def test_bad_input_gets_one_clear_line(tmp_path, module, more, words):

@@ -192,7 +192,7 @@ def test_identical_frames_are_kept(tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
-        (lambda t: t.pop("drones"), "drones: Field required"),
+        (lambda t: t.pop("drones"), "drones: field required"),
         (lambda t: t.update(version=2), "newer zlr-explore"),
         (lambda t: t["drones"][0]["path"].reverse(), "path: must have times that run forward"),
         (lambda t: t["drones"][1]["scans"][3].pop(), "1.scans: must be rows of 4"),
