@@ -24,10 +24,10 @@ def pytest_addoption(parser):
     parser.addoption("--write-docs", action="store_true", help="put the tables in docs/speed.md")
 
 
-def pytest_terminal_summary(terminalreporter, config):
+def pytest_terminal_summary(terminalreporter, exitstatus, config):
     text = tables.render(RESULTS)
     terminalreporter.write_line(text)
-    if config.getoption("--write-docs"):
+    if config.getoption("--write-docs") and exitstatus == pytest.ExitCode.OK:
         tables.write_into(Path(__file__).parent.parent / "docs" / "speed.md", text)
 
 

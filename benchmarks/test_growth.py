@@ -45,7 +45,7 @@ def test_growth(settings, seconds, results, family, side, drones, known):
     while env.world.team.free_cells * settings.CELL_SIZE**2 < 100 * known:
         env.step(best_action(env.graph, coordinated(env.graph, settings, None)))
     spent, after = seconds(lambda twin: simulate(twin, env.decisions + 40), lambda: [env.copy()], 3)
-    results.growth[f"{family}, {side}² cells, {drones} drones, {100 * known:,} m² known"] = {
+    results.growth[f"{family}, {side}² cells, a team of {drones}, {100 * known:,} m² known"] = {
         "Nodes": len(env.graph.nodes),
         "A decision": duration(spent / (after.decisions - env.decisions)),
         "A scan and its frontiers": duration(scan_and_frontiers(env)),

@@ -74,12 +74,13 @@ def test_decision(maps, settings, seconds, results):
 
 
 def test_collect(maps, settings, seconds, results):
-    actor = load_actor(PRETRAINED)
+    actor, settings = load_actor(PRETRAINED), settings.replace(USE_PRIOR=True)
     time, tables = seconds(lambda: collect(actor, maps, settings, 40), rounds=1)
     results.versus[ROWS["collect"]][OURS] = time / sum(map(len, tables))
 
 
 def test_update(maps, settings, seconds, results):
+    settings = settings.replace(USE_PRIOR=True)
     tables = collect(load_actor(PRETRAINED), maps, settings, 10)
     sac, replay, rng = new_sac(settings, CPU), Replay(tables[0], settings), np.random.default_rng(0)
     for table in tables:
