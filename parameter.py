@@ -149,7 +149,7 @@ VALIDATION_GAP = 20_000  # decisions
 
 REPLAY_SIZE = 50_000  # decisions
 WARMUP_DECISIONS = 1000  # collected before the first update
-SAMPLES_PER_DECISION = 8.0  # how often a decision is replayed, on average
+SAMPLES_PER_DECISION = 4.0  # how often a decision is replayed, on average
 BATCH_SIZE = 128
 RETURN_STEPS = 3  # decisions whose rewards are summed before the critic takes over
 DISCOUNT = 0.99  # per second
