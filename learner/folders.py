@@ -1,23 +1,14 @@
 """Where a command's output goes. A run's folder is <out>/train/<timestamp>."""
 
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-
-TIMESTAMP = "%Y%m%d-%H%M%S"
 
 
 def new_folder(out: Path) -> Path:
     """A run folder that no other run has. It is `hidden` until the run renames it."""
-    (parent := out.absolute() / "train").mkdir(parents=True, exist_ok=True)
-    while True:
-        folder = parent / time.strftime(TIMESTAMP)
-        try:
-            if not folder.exists():
-                hidden(folder).mkdir()
-                return folder
-        except FileExistsError:
-            pass
-        time.sleep(0.2)
+    return _claim(out.absolute() / "train", hidden)
 
 
 def hidden(folder: Path) -> Path:
@@ -33,10 +24,16 @@ def weights_of(folder: Path, name: str = "policy") -> Path:
 
 
 def new_results() -> Path:
-    """results/<timestamp>, which no other command has, not even one begun in the same second."""
+    return _claim(Path("results"))
+
+
+def _claim(parent: Path, made_as: Callable[[Path], Path] = Path) -> Path:
+    """parent/<timestamp>, which no other command has, not even one begun in the same second."""
+    parent.mkdir(parents=True, exist_ok=True)
     while True:
-        try:
-            (folder := Path("results", time.strftime(TIMESTAMP))).mkdir(parents=True)
-            return folder
-        except FileExistsError:
-            time.sleep(0.2)
+        folder = parent / time.strftime("%Y%m%d-%H%M%S")
+        with suppress(FileExistsError):
+            if not folder.exists():
+                made_as(folder).mkdir()
+                return folder
+        time.sleep(0.2)
