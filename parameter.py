@@ -145,14 +145,14 @@ PROMOTION_SUCCESS = 0.95  # share of validation episodes
 PROMOTION_TIME = 1.0  # completion time, over that of `nearest`
 EARLIER_TIER_WEIGHT = 0.5  # how often a map of an earlier tier is drawn, against one of the present
 VALIDATION_MAPS = 32  # per tier
-VALIDATION_GAP = 20_000  # decisions
+VALIDATION_GAP = 10_000  # decisions
 
 REPLAY_SIZE = 50_000  # decisions
 WARMUP_DECISIONS = 1000  # collected before the first update
-SAMPLES_PER_DECISION = 4.0  # how often a decision is replayed, on average
-BATCH_SIZE = 128
-RETURN_STEPS = 3  # decisions whose rewards are summed before the critic takes over
-DISCOUNT = 0.99  # per second
+SAMPLES_PER_DECISION = 8.0  # how often a decision is replayed, on average
+BATCH_SIZE = 64
+RETURN_STEPS = 1  # decisions whose rewards are summed before the critic takes over
+DISCOUNT = 0.96  # per second
 LEARNING_RATE = 3e-4
 TEMPERATURE_LEARNING_RATE = 3e-3
 INITIAL_TEMPERATURE = 0.05
@@ -160,6 +160,7 @@ VIEWPOINT_ENTROPY = 0.2  # the target, as a share of the most that the candidate
 HEADING_SPREAD = 12.0  # degrees; the target entropy is that of a Gaussian this wide
 PRIOR_DIVERGENCE = 0.005  # nats; with a prior, this target replaces both of those
 TARGET_RATE = 0.01  # how far the target critic moves towards the critic in an update
+AVERAGE_RATE = 0.002  # the same for the actor that is validated and saved; 1 takes the latest
 MAX_GRADIENT_NORM = 5.0
 
 SAVE_GAP = 600.0  # seconds between saves of the weights and the resume state

@@ -217,6 +217,7 @@ class TrainingSettings(Section):
     HEADING_SPREAD: Annotated[float, Field(gt=0, le=80)]
     PRIOR_DIVERGENCE: Positive
     TARGET_RATE: Share
+    AVERAGE_RATE: Share
     MAX_GRADIENT_NORM: Positive
     SAVE_GAP: Positive
     LOG_GAP: Count

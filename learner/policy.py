@@ -12,6 +12,7 @@ from core_sim.settings import Settings
 from learner.networks.actor import Actor
 from learner.samples import Table, pack
 from learner.scenes import actor_scene
+from learner.tokens import TokenCache
 
 
 def choose_device(settings: Settings) -> torch.device:
@@ -24,9 +25,11 @@ def choose_device(settings: Settings) -> torch.device:
 
 
 @torch.inference_mode()
-def act(actor: Actor, table: Table, explore: bool) -> list[Action]:
+def act(actor: Actor, table: Table, explore: bool, cache: TokenCache | None = None) -> list[Action]:
     """For each decision of the table: a sampled action, or else the likeliest."""
     scene = actor_scene(table, np.arange(len(table)), actor.device)
+    if cache:
+        cache.meet(scene, table)
     choice = actor(scene)
     if not (choice.probabilities + choice.mean).isfinite().all():
         raise FloatingPointError("the actor's output is not finite")

@@ -84,7 +84,7 @@ class Pretrainer:
             "progress": asdict(self.progress),
         }
         save_state(self.folder / STATE, self.ppo.state_dict(), header(KIND, VERSION, content))
-        self.sac.actor.prior.load_state_dict(self.ppo.average.state_dict())
+        self.sac.average.prior.load_state_dict(self.ppo.average.state_dict())
         save_weights(self.sac, weights_of(self.folder), {"pretraining": asdict(self.progress)})
 
     def _fly(self, weights: Weights | None, count: int) -> list[Practice]:

@@ -7,11 +7,10 @@ import torch
 
 from core_sim.arrays import Ints
 from core_sim.settings import Settings
-from learner.networks.layers import mixed_precision
-from learner.networks.swin import Swin
 from learner.sac import Transitions
 from learner.samples import Array, Table
 from learner.scenes import Scene, actor_scene, critic_scene
+from learner.tokens import OWN, PRIVILEGED, TokenCache
 
 
 def rows_per_decision(settings: Settings) -> dict[str, int]:
@@ -93,7 +92,7 @@ class Replay:
                 self.oldest += 1
 
     def sample(
-        self, size: int, rng: np.random.Generator, device: torch.device, cache: "TokenCache | None"
+        self, size: int, rng: np.random.Generator, device: torch.device, cache: TokenCache | None
     ) -> Transitions:
         numbers = rng.integers(self.oldest, self.added, size)
         slots, fields = numbers % self.capacity, self.table.fields
@@ -109,14 +108,14 @@ class Replay:
         )
 
     def _scenes(
-        self, numbers: Ints, device: torch.device, cache: "TokenCache | None"
+        self, numbers: Ints, device: torch.device, cache: TokenCache | None
     ) -> tuple[Scene, Scene]:
         own = actor_scene(self.table, numbers % self.capacity, device)
         privileged = critic_scene(self.table, numbers % self.capacity, own)
         if cache:
-            cache.fill(own, 0, numbers)
+            cache.fill(own, OWN, numbers)
             if privileged is not own:
-                cache.fill(privileged, 1, numbers)
+                cache.fill(privileged, PRIVILEGED, numbers)
         return own, privileged
 
 
@@ -124,33 +123,3 @@ def _stretch(ring: Array, first: int, count: int) -> tuple[Array, Array]:
     """Views of `count` rows from row number `first`: up to the ring's end, and from its start."""
     head = ring[first % len(ring) :][:count]
     return head, ring[: count - len(head)]
-
-
-class TokenCache:
-    """A frozen backbone's tokens for the replay's images, each computed when first drawn."""
-
-    def __init__(self, swin: Swin, settings: Settings) -> None:
-        self.swin, self.settings = swin, settings
-        shape = self.shape(swin, settings)
-        self.tokens = torch.empty(shape, dtype=torch.float16, device=swin.palette.device)
-        self.owners = np.full(shape[:2], -1)  # the decision whose tokens each slot holds
-
-    @staticmethod
-    def shape(swin: Swin, settings: Settings) -> tuple[int, int, int, int]:
-        tokens = swin.tokens_across(max(settings.MAP_IMAGE_SIZES)) ** 2
-        return 1 + settings.USE_PRIVILEGED_CRITIC, settings.REPLAY_SIZE, tokens, swin.width
-
-    @torch.no_grad()
-    def fill(self, scene: Scene, kind: int, numbers: Ints) -> None:
-        tokens, owners = self.tokens[kind], self.owners[kind]
-        slots = torch.from_numpy(numbers % len(owners)).to(tokens.device)
-        stale = torch.from_numpy(owners[numbers % len(owners)] != numbers).to(tokens.device)
-        for rows, images in scene.images:
-            if len(wanted := stale[rows].nonzero().flatten()):
-                with mixed_precision(tokens.device, self.settings):
-                    fresh = self.swin(images[wanted])
-                tokens[slots[rows[wanted]]] = torch.nn.functional.pad(
-                    fresh.half(), (0, 0, 0, tokens.shape[1] - fresh.shape[1])
-                )
-        owners[numbers % len(owners)] = numbers
-        scene.tokens = tokens[slots].float()

@@ -14,13 +14,15 @@ from core_sim.files import header
 from core_sim.settings import Settings
 from learner.collector import example_transitions
 from learner.folders import weights_of
-from learner.replay import Replay, TokenCache
+from learner.replay import Replay
 from learner.sac import SAC
 from learner.samples import Table
+from learner.tokens import TokenCache
 from learner.weights import Stored, export, read_run, restored_sac, save_state, save_weights
 
 KIND, VERSION = "state", 1
 STATE = "state.safetensors"
+FOLLOWERS = "average", "target"
 GIGABYTE = 1e9
 
 
@@ -53,12 +55,18 @@ class Run:
         self.replay = Replay(example, self.settings)
         self.cache = TokenCache(swin, self.settings) if _caches_tokens(self.sac) else None
 
+    def store(self, episode: Table) -> None:
+        if self.cache:
+            self.cache.adopt(episode, self.replay.added)
+        self.replay.add(episode)
+
     def save_weights(self, name: str) -> None:
         notes = {key: getattr(self.progress, key) for key in ("decisions", "updates", "seconds")}
         save_weights(self.sac, weights_of(self.folder, name), notes)
 
     def save(self) -> None:
-        content, tensors = export(self.sac, "actor", "critic", "target")
+        networks = {name: getattr(self.sac, name) for name in ("actor", "critic", *FOLLOWERS)}
+        content, tensors = export(self.sac, **networks)
         for name, parameter in self.sac.named_parameters():
             for key, value in self.sac.optimiser.state.get(parameter, {}).items():
                 tensors[f"adam.{name}.{key}"] = value.cpu()
@@ -87,9 +95,11 @@ def resume(stored: Stored, settings: Settings, device: torch.device) -> Run:
     print(plan_memory(sac))
     run = Run(stored.path.parent.resolve(), sac, stored.content["sources"], np.random.default_rng())
     with stored.blame():
-        stored.fill("target", sac.target)
-        if not sac.target.swin.frozen:
-            sac.target.swin.load_state_dict(stored.swin("target", settings).state_dict())
+        # A run that kept no average starts one from its actor.
+        for name in FOLLOWERS if stored.under("average.") else ["target"]:
+            stored.fill(name, follower := getattr(sac, name))
+            if not follower.swin.frozen:
+                follower.swin.load_state_dict(stored.swin(name, settings).state_dict())
         for name, parameter in sac.named_parameters():
             if moments := stored.under(f"adam.{name}."):
                 sac.optimiser.state[parameter] = {
@@ -98,6 +108,7 @@ def resume(stored: Stored, settings: Settings, device: torch.device) -> Run:
         fields, spans = (_arrays(stored.under(prefix)) for prefix in ("replay.", "spans."))
         run.replay.add(Table(fields, spans))
         run.progress = Progress(**stored.content["progress"])
+        sac.updates = run.progress.updates
         run.rng.bit_generator.state = stored.content["random"]
         torch.set_rng_state(stored.tensors["random.cpu"])
         if device.type == "cuda" and "random.cuda" in stored.tensors:

@@ -3,7 +3,7 @@
 import copy
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +12,9 @@ from core_sim.settings import Settings
 from learner.networks.actor import Actor, Choice
 from learner.networks.critic import Appraisal, Critic
 from learner.scenes import Scene
+
+Network = TypeVar("Network", Actor, Critic)
+RECENCY = 3  # early in a run, the average weighs an update by its number to this power
 
 
 @dataclass
@@ -33,19 +36,17 @@ class SAC(nn.Module):
     def __init__(self, actor: Actor, critic: Critic, settings: Settings) -> None:
         super().__init__()
         self.settings, self.actor, self.critic = settings, actor, critic
-        shared = {id(critic.swin): critic.swin} if critic.swin.frozen else {}
-        self.target = copy.deepcopy(critic, shared).requires_grad_(False)
+        # The actor explores and learns. Its average, which wavers less, is the result.
+        self.average, self.target = _follower(actor), _follower(critic)
         # One temperature for the viewpoint and one for the heading.
         self.log_temperatures = nn.Parameter(
             torch.full([2], math.log(settings.INITIAL_TEMPERATURE))
         )
         self.to(actor.device)
         self.actor_parameters, self.critic_parameters = _trained(actor), _trained(critic)
-        self.target_parameters: list[Tensor] = [
-            twin
-            for twin, own in zip(self.target.parameters(), critic.parameters(), strict=True)
-            if own.requires_grad
-        ]
+        self.average_parameters = _twins(self.average, actor)
+        self.target_parameters = _twins(self.target, critic)
+        self.updates = 0
         groups: list[dict[str, Any]] = [
             {"params": self.actor_parameters + self.critic_parameters},
             {"params": [self.log_temperatures], "lr": settings.TEMPERATURE_LEARNING_RATE},
@@ -97,11 +98,15 @@ class SAC(nn.Module):
         if not all(map(math.isfinite, values)):
             raise FloatingPointError("a loss or a gradient is not finite")
         self.optimiser.step()
-        with torch.no_grad():
-            torch._foreach_lerp_(
-                self.target_parameters, self.critic_parameters, self.settings.TARGET_RATE
-            )
+        self._follow()
         return dict(zip(series, values, strict=True))
+
+    @torch.no_grad()
+    def _follow(self) -> None:
+        settings, self.updates = self.settings, self.updates + 1
+        share = max(settings.AVERAGE_RATE, (RECENCY + 1) / (RECENCY + self.updates))
+        torch._foreach_lerp_(self.average_parameters, self.actor_parameters, share)
+        torch._foreach_lerp_(self.target_parameters, self.critic_parameters, settings.TARGET_RATE)
 
     def _soft_value(
         self, choice: Choice, appraisal: Appraisal, critic: Critic
@@ -125,6 +130,16 @@ class SAC(nn.Module):
 
     def _heading_target(self) -> float:
         return math.log(self.settings.HEADING_SPREAD / 360 * math.sqrt(2 * math.pi * math.e))
+
+
+def _follower(network: Network) -> Network:
+    shared = {id(network.swin): network.swin} if network.swin.frozen else {}
+    return copy.deepcopy(network, shared).requires_grad_(False)
+
+
+def _twins(follower: nn.Module, network: nn.Module) -> list[Tensor]:
+    pairs = zip(follower.parameters(), network.parameters(), strict=True)
+    return [twin for twin, own in pairs if own.requires_grad]
 
 
 def _trained(network: nn.Module) -> list[Tensor]:

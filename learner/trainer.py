@@ -60,7 +60,8 @@ class Trainer:
         """Store what has ended, and answer all waiting decisions in one batch."""
         harvests = self.crew.gather()
         tables = [harvest.waiting for harvest in harvests.values() if harvest.waiting]
-        actions = act(self.run.sac.actor, Table.joined(tables), explore=True) if tables else []
+        actor, cache = self.run.sac.actor, self.run.cache
+        actions = act(actor, Table.joined(tables), explore=True, cache=cache) if tables else []
         self.progress.decisions += len(actions)
         if len(self.run.replay) and self.progress.decisions >= self.settings.WARMUP_DECISIONS:
             samples = len(actions) * self.settings.SAMPLES_PER_DECISION
@@ -83,7 +84,7 @@ class Trainer:
 
     def validate(self) -> None:
         verdicts = self.curriculum.validate(
-            partial(play_together, self.run.sac.actor, stop=self.stop)
+            partial(play_together, self.run.sac.average, stop=self.stop)
         )
         if not verdicts:
             return
@@ -139,7 +140,7 @@ class Trainer:
     def _store(self, episode: Episode) -> None:
         self.progress.episodes += 1
         if episode.transitions:
-            self.run.replay.add(episode.transitions)
+            self.run.store(episode.transitions)
         elif self.progress.episodes >= MOST_IDLE_EPISODES and not self.progress.decisions:
             raise InputError("the maps are so small that the launch scan explores them")
         self.logs.note_episode("train", episode.tier, episode.metrics)

@@ -24,7 +24,13 @@ SWIN = "encoder.map.swin."
 # What may differ between a run and the weights that it starts from.
 ADAPTABLE = {"FINE_TUNE_SWIN", "MAP_SCALE_FACTOR", "MAP_IMAGE_SIZES"}
 # What a file without these settings was made with.
-UNSTATED = {"USE_MAP_ENCODER": True, "LEARN_HEADING": True, "USE_PRIOR": False, "PRIOR_WIDTH": 64}
+UNSTATED = {
+    "USE_MAP_ENCODER": True,
+    "LEARN_HEADING": True,
+    "USE_PRIOR": False,
+    "PRIOR_WIDTH": 64,
+    "AVERAGE_RATE": 1.0,
+}
 
 
 @dataclass
@@ -80,11 +86,10 @@ class Stored:
         network.load_state_dict(stored | own)
 
 
-def export(sac: SAC, *names: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
+def export(sac: SAC, **networks: Actor | Critic) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """What rebuilds the named networks: the settings, the Swin's shape, and the tensors."""
-    tensors = {"log_temperatures": sac.log_temperatures}
-    for name in names:
-        network = getattr(sac, name)
+    tensors: dict[str, Tensor] = {"log_temperatures": sac.log_temperatures}
+    for name, network in networks.items():
         tensors |= {
             f"{name}.{k}": v for k, v in network.state_dict().items() if not k.startswith(SWIN)
         }
@@ -95,8 +100,8 @@ def export(sac: SAC, *names: str) -> tuple[dict[str, Any], dict[str, Tensor]]:
 
 
 def save_weights(sac: SAC, path: Path, notes: Mapping[str, Any]) -> None:
-    """The actor; and the critic, without which further training would first undo the actor."""
-    content, tensors = export(sac, "actor", "critic")
+    """The averaged actor; and the critic, without which more training would first undo that."""
+    content, tensors = export(sac, actor=sac.average, critic=sac.critic)
     for name in ("MAP_FOLDER", "RAY_ADDRESS"):  # weights get published
         del content["settings"][name]
     with replacing(path) as scratch:

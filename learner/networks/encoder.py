@@ -17,6 +17,7 @@ from learner.networks.layers import (
     mixed_precision,
     mlp,
     select,
+    silence,
 )
 from learner.networks.swin import Swin
 from learner.scenes import Scene
@@ -106,6 +107,7 @@ class MapAttention(nn.Module):
         self.project = nn.Linear(swin.width, width)
         self.embed_places = mlp(3, hidden, width)
         self.attention = Attention(width, heads)
+        silence(self.attention.out)
         # The first head looks at the tokens beside a node, and each next one farther afield.
         locality = 2.0 / 4.0 ** torch.arange(heads)
         self.register_buffer("locality", locality[:, None, None], persistent=False)

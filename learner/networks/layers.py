@@ -18,6 +18,12 @@ def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     )
 
 
+def silence(layer: nn.Module) -> None:
+    """Start a residual branch at zero, so that a node's own features are learned from first."""
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+
+
 def select(nodes: Tensor, index: Tensor) -> Tensor:
     """(batch, ..., width): each sample's nodes at `index` (batch, ...)."""
     samples = torch.arange(len(nodes), device=nodes.device)
@@ -73,7 +79,9 @@ class GraphAttention(nn.Module):
     def __init__(self, width: int, heads: int, hidden: int) -> None:
         super().__init__()
         self.attention = Attention(width, heads)
-        self.feed_forward = nn.Sequential(nn.LayerNorm(width), mlp(width, hidden, width))
+        self.feed_forward = nn.Sequential(nn.LayerNorm(width), layers := mlp(width, hidden, width))
+        silence(self.attention.out)
+        silence(layers[-1])
 
     def forward(self, nodes: Tensor, bias: Tensor) -> Tensor:
         nodes = self.attention(nodes, bias)

@@ -22,7 +22,7 @@ SHAPE = (
     *("qkv_bias", "hidden_act", "layer_norm_eps", "use_absolute_embeddings"),
 )
 HEAD_WIDTH = 16  # of a scratch Swin
-CPU_PIXELS = 400_000  # in a batch; many more would not stay in the cache
+CPU_PIXELS = 150_000  # in a batch; many more would not stay in the cache
 # A colour for each of the four pixel values, on the scale of normalised ImageNet pictures.
 PALETTE = torch.tensor([[0, 0, 0], [1.5, 1.5, 1.5], [-1.5, -1.5, 0], [1.5, -1.5, -1.5]])
 

@@ -4,6 +4,7 @@ import torch
 from core_sim.maps.images import write_png
 from learner.collector import Assignment, Rollout
 from learner.samples import Table
+from learner.weights import new_sac
 from tests.helpers import corridor, easy_map, sensible
 
 torch.set_num_threads(1)
@@ -20,6 +21,15 @@ def played(site, settings, seed=0):
         rollout.observe()
         rollout.step(sensible(rollout.env))
     return rollout.finish().transitions
+
+
+def stirred(settings):
+    """New networks, but with the branches that start silent given a say."""
+    sac = new_sac(settings, torch.device("cpu"))
+    for layer in sac.modules():
+        if isinstance(layer, torch.nn.Linear) and not layer.weight.any():
+            layer.reset_parameters()
+    return sac
 
 
 @pytest.fixture(scope="session")

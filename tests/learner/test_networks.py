@@ -16,14 +16,14 @@ from learner.replay import Replay
 from learner.scenes import actor_scene, critic_scene
 from learner.weights import new_sac
 from tests.helpers import ENVIRONMENT, corridor
-from tests.learner.conftest import played
+from tests.learner.conftest import played, stirred
 
 CPU = torch.device("cpu")
 
 
 @pytest.fixture
 def sac(varied):
-    return new_sac(varied, CPU)
+    return stirred(varied)
 
 
 def scenes(table, ids):
@@ -95,13 +95,23 @@ def test_pooling_is_attention_with_one_query():
 )
 def test_every_trainable_part_gets_a_gradient(varied, changes):
     settings = varied.replace(REPLAY_SIZE=500, **changes)
-    sac, episode = new_sac(settings, CPU), played(corridor(100, 30), settings)
+    sac, episode = stirred(settings), played(corridor(100, 30), settings)
     replay = Replay(episode, settings)
     replay.add(episode)
     sac.update(replay.sample(32, np.random.default_rng(0), CPU, None))
     trainable = {name: p for name, p in sac.named_parameters() if p.requires_grad}
     assert any("swin" in name for name in trainable)
     assert [name for name, p in trainable.items() if p.grad is None or not p.grad.any()] == []
+
+
+def test_the_silent_branches_of_new_networks_start_to_learn(varied, table):
+    sac, replay = new_sac(varied, CPU), Replay(table, varied.replace(REPLAY_SIZE=50))
+    replay.add(table)
+    silent = [p for p in sac.parameters() if p.requires_grad and p.dim() == 2 and not p.any()]
+    for _ in range(2):  # the first step opens the way to the Swin
+        sac.update(replay.sample(8, np.random.default_rng(0), CPU, None))
+    assert silent
+    assert all(parameter.any() for parameter in silent)
 
 
 def test_mixed_precision_stays_close_to_single(sac, varied, table):
@@ -118,7 +128,7 @@ def test_mixed_precision_stays_close_to_single(sac, varied, table):
 
 
 def test_without_travel_features_the_actor_ignores_them(varied, table):
-    actor = new_sac(varied.replace(USE_TRAVEL_FEATURES=False), CPU).actor
+    actor = stirred(varied.replace(USE_TRAVEL_FEATURES=False)).actor
     scene, _ = scenes(table, [len(table) - 20])
     before = actor(scene).mean
     scene.nodes[..., 40:] = 7

@@ -8,10 +8,13 @@ from core_sim.environment import Environment
 from core_sim.settings import load_settings
 from learner.collector import Step, example_transitions, returns
 from learner.networks.swin import new_swin
-from learner.replay import Replay, TokenCache
+from learner.policy import act
+from learner.replay import Replay
+from learner.run import Run
 from learner.sac import Transitions
 from learner.samples import Table, pack
 from learner.scenes import actor_scene, critic_scene
+from learner.tokens import TokenCache
 from learner.weights import new_sac
 from tests.helpers import advance, corridor, easy_map, wrapped
 from tests.learner.conftest import played
@@ -116,6 +119,19 @@ def test_packing_loses_only_precision(settings):
     assert np.array_equal(scene.images[0][1][0], observation.image)
 
 
+@pytest.mark.parametrize("rate", [0.001, 1])
+def test_the_average_favours_late_updates(varied, table, rate):
+    settings = varied.replace(AVERAGE_RATE=rate, LEARNING_RATE=0.01, REPLAY_SIZE=50)
+    sac, replay, history = new_sac(settings, CPU), Replay(table, settings), []
+    replay.add(table)
+    for _ in range(3):
+        sac.update(replay.sample(4, np.random.default_rng(0), CPU, None))
+        history.append(sac.actor.encoder.merge.weight.detach().clone())
+    shares = [0, 0, 1] if rate == 1 else np.array([1 * 2 * 3, 2 * 3 * 4, 3 * 4 * 5]) / 90
+    expected = sum(share * weights for share, weights in zip(shares, history, strict=True))
+    assert torch.allclose(sac.average.encoder.merge.weight, expected, atol=1e-6)
+
+
 def test_a_default_transition_takes_under_20_kb():
     settings = load_settings()
     assert Replay.bytes_per_decision(example_transitions(settings), settings) <= 20_000
@@ -140,3 +156,21 @@ def test_a_frozen_backbone_is_shared_and_runs_once_for_each_image(varied, table,
             assert torch.allclose(scene.tokens, direct, atol=5e-3)
     tuned = new_sac(settings.replace(FINE_TUNE_SWIN=True), CPU)
     assert all(parameter.requires_grad for parameter in tuned.critic.swin.parameters())
+
+
+@pytest.mark.parametrize("most_waiting", [5, 1000])
+def test_tokens_kept_from_acting_go_to_their_own_decisions(
+    varied, table, tmp_path, monkeypatch, most_waiting
+):
+    monkeypatch.setattr("learner.tokens.MOST_WAITING", most_waiting)
+    new_swin(varied).model.save_pretrained(tmp_path)
+    settings = varied.replace(SWIN_BACKBONE=str(tmp_path), REPLAY_SIZE=40)
+    run = Run(tmp_path, new_sac(settings, CPU), [], np.random.default_rng(0))
+    for _ in range(2):
+        act(run.sac.actor, table, explore=True, cache=run.cache)
+        assert 0 < len(run.cache.waiting) <= most_waiting
+        run.store(table)
+        assert not run.cache.waiting
+        scene = run.replay.sample(60, run.rng, CPU, run.cache).own
+        direct = run.sac.actor.swin.tokens(scene.images, *scene.tokens.shape[:2])
+        assert torch.allclose(scene.tokens, direct, atol=5e-3)

@@ -20,13 +20,14 @@ from core_sim.maps.generate import generate
 from core_sim.maps.map import TIERS
 from core_sim.settings import load_settings
 from learner.curriculum import Curriculum, Verdict
-from learner.networks.swin import new_swin
+from learner.networks.swin import Swin, new_swin
 from learner.policy import play_together
 from learner.run import read_state, resume
 from learner.scenes import actor_scene
 from learner.train import main
 from learner.weights import load_actor, new_sac, read_weights, save_weights
 from tests.helpers import ENVIRONMENT, assert_one_line, command, run, sets, wait_for
+from tests.learner.conftest import stirred
 
 CPU = torch.device("cpu")
 QUICK = {
@@ -90,11 +91,31 @@ def test_a_seed_repeats_a_run(maps, tmp_path):
     assert not torch.equal(a["actor.encoder.merge.weight"], c["actor.encoder.merge.weight"])
 
 
+def test_a_resumed_run_goes_on_averaging_and_saves_the_average(maps, tmp_path):
+    folder = train(maps, tmp_path)
+    stored, name = read_state(folder), "encoder.merge.weight"
+    saved = load_file(weights_of(folder))[f"actor.{name}"]
+    assert torch.equal(saved, stored.tensors[f"average.{name}"])
+    assert not torch.equal(saved, stored.tensors[f"actor.{name}"])
+    sac = resume(stored, load_settings(**stored.settings()), CPU).sac
+    assert sac.updates == progress(folder)["updates"] > 0
+
+
+def test_a_frozen_backbone_reads_no_image_twice_in_a_run(maps, settings, tmp_path, monkeypatch):
+    new_swin(settings).model.save_pretrained(tmp_path / "swin")
+    forward, counts = Swin.forward, []
+    monkeypatch.setattr(Swin, "forward", lambda *a: counts.append(len(a[1])) or forward(*a))
+    changes = {"SWIN_BACKBONE": tmp_path / "swin", "USE_PRIVILEGED_CRITIC": False}
+    made = progress(train(maps, tmp_path, **changes, VALIDATION_GAP=10**6))
+    assert made["updates"] > 0
+    assert sum(counts) == made["decisions"] + 1  # and a blank one, when it is built
+
+
 def test_resuming_restores_everything(maps, tmp_path):
     folder = train(maps, tmp_path)
     stored = read_state(folder)
     before = {name: tensor.clone() for name, tensor in stored.tensors.items()}
-    assert {name.split(".")[0] for name in before} >= {"target", "adam", "replay", "random"}
+    assert {name.split(".")[0] for name in before} >= {"average", "target", "adam", "replay"}
     assert stored.content["progress"]["updates"] > 0
     resume(stored, load_settings(**stored.content["settings"]), CPU).save()
     assert read_state(folder).content == stored.content
@@ -160,12 +181,12 @@ def test_saved_weights_act_the_same_and_need_nothing_else(varied, table, tmp_pat
     if pretrained:
         new_swin(varied).model.save_pretrained(tmp_path / "swin")
         varied = varied.replace(SWIN_BACKBONE=str(tmp_path / "swin"))
-    sac, scene = new_sac(varied, CPU), actor_scene(table, np.arange(0, len(table), 40), CPU)
+    sac, scene = stirred(varied), actor_scene(table, np.arange(0, len(table), 40), CPU)
     save_weights(sac, tmp_path / "w.safetensors", {})
     for file in tmp_path.glob("swin/*"):
         file.unlink()
-    loaded = load_actor(tmp_path / "w.safetensors")
-    torch.testing.assert_close(vars(loaded(scene)), vars(sac.actor(scene)), rtol=0, atol=0)
+    loaded = load_actor(tmp_path / "w.safetensors").requires_grad_(False)
+    torch.testing.assert_close(vars(loaded(scene)), vars(sac.average(scene)), rtol=0, atol=0)
 
 
 def test_damaged_foreign_and_future_weights_are_refused(settings, tmp_path):

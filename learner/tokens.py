@@ -1,0 +1,74 @@
+"""A frozen backbone's output, kept so that it reads each image once."""
+
+from collections import OrderedDict
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from core_sim.arrays import Ints
+from core_sim.settings import Settings
+from learner.networks.layers import mixed_precision
+from learner.networks.swin import Swin
+from learner.samples import Table
+from learner.scenes import Scene
+
+OWN, PRIVILEGED = 0, 1
+MOST_WAITING = 4096  # decisions of unfinished episodes; older ones are read again when drawn
+
+
+class TokenCache:
+    """The tokens of the replay's images: from when the actor met them, or when first drawn."""
+
+    def __init__(self, swin: Swin, settings: Settings) -> None:
+        self.swin, self.settings = swin, settings
+        shape = self.shape(swin, settings)
+        self.tokens = torch.empty(shape, dtype=torch.float16, device=swin.palette.device)
+        self.owners = np.full(shape[:2], -1)  # the decision whose tokens each slot holds
+        self.waiting: OrderedDict[bytes, Tensor] = OrderedDict()  # by image
+
+    @staticmethod
+    def shape(swin: Swin, settings: Settings) -> tuple[int, int, int, int]:
+        tokens = swin.tokens_across(max(settings.MAP_IMAGE_SIZES)) ** 2
+        return 1 + settings.USE_PRIVILEGED_CRITIC, settings.REPLAY_SIZE, tokens, swin.width
+
+    def meet(self, scene: Scene, table: Table) -> None:
+        """Give tokens to the scene of a table's decisions, which are not yet in the replay."""
+        tokens = self._read(scene.images, len(table))
+        for image, own in zip(_images(table), tokens, strict=True):
+            self.waiting[image] = own.clone()
+        while len(self.waiting) > MOST_WAITING:
+            self.waiting.popitem(last=False)
+        scene.tokens = tokens.float()
+
+    def adopt(self, episode: Table, first: int) -> None:
+        """The replay has stored the episode's decisions, from number `first` on."""
+        images = _images(episode)
+        for number, image in enumerate(images, first):
+            if image in self.waiting:
+                slot = OWN, number % self.settings.REPLAY_SIZE
+                self.tokens[slot], self.owners[slot] = self.waiting[image], number
+        for image in images:
+            self.waiting.pop(image, None)
+
+    def fill(self, scene: Scene, kind: int, numbers: Ints) -> None:
+        """Give tokens to the scene of these decisions of the replay."""
+        tokens, owners = self.tokens[kind], self.owners[kind]
+        slots = torch.from_numpy(numbers % len(owners)).to(tokens.device)
+        stale = torch.from_numpy(owners[numbers % len(owners)] != numbers).to(tokens.device)
+        if stale.any():
+            groups = [(rows[stale[rows]], images[stale[rows]]) for rows, images in scene.images]
+            tokens[slots[stale]] = self._read(groups, len(numbers))[stale]
+        owners[numbers % len(owners)] = numbers
+        scene.tokens = tokens[slots].float()
+
+    @torch.no_grad()
+    def _read(self, groups: list[tuple[Tensor, Tensor]], count: int) -> Tensor:
+        groups = [(rows, images) for rows, images in groups if len(rows)]
+        with mixed_precision(self.tokens.device, self.settings):
+            return self.swin.tokens(groups, count, self.tokens.shape[2]).half()
+
+
+def _images(table: Table) -> list[bytes]:
+    runs = table.fields["image"]
+    return [runs[first : first + count].tobytes() for first, count in table.spans["image"]]
