@@ -203,6 +203,8 @@ PROFILES = {
 }
 PROFILES["pretrained"] = PROFILES["compact"] | {  # how the shipped weights were trained
     "GENERATED_MAPS": (200, 20, 70),
+    "RETURN_STEPS": 3,  # the critic must look as far ahead as the prior that it corrects
+    "DISCOUNT": 0.99,
     "TRAIN_VARIANTS": (
         (0.35, {"COMM_RANGE": "inf"}),
         (0.15, {"REPLAN": "target_seen"}),

@@ -59,8 +59,8 @@ class Mapper:
         self.images: deque[Image] = deque(maxlen=2)
         self.poses: deque[PoseStamped] = deque(maxlen=8)
 
-    def fuse(self, teammates: Iterable[Trajectory]) -> None:
-        """Fuse the newest image whose pose has come. Teammates are left out of the map."""
+    def fuse(self, teammates: Iterable[Trajectory]) -> bool:
+        """Fuse the newest image whose pose has come, if any. Teammates are left out of the map."""
         pairs = [
             (image, pose)
             for image in self.images
@@ -68,7 +68,7 @@ class Mapper:
             if abs((image.header.stamp - pose.header.stamp).to_sec()) <= SAME_MOMENT
         ]
         if not pairs:
-            return
+            return False
         image, pose = pairs[-1]
         while self.images.popleft() is not image:
             pass
@@ -79,3 +79,4 @@ class Mapper:
         time = image.header.stamp.to_sec()
         drones = np.reshape([other.at(time).position for other in teammates], (-1, 3))
         self.map.fuse(self._camera, depth, *read_placement(pose.pose), drones)
+        return True

@@ -26,6 +26,7 @@ REPLAN_GAP, RETRY_GAP = 1.5, 0.3
 URGENT = 2.5  # a conflict this soon is dealt with at once
 PATIENCE = 6  # at rest, short of the goal
 BEACON_GAP, SILENCE = 0.5, 2  # a teammate that falls silent is one more obstacle for the camera
+DARKNESS = 2  # without a depth image, before a warning
 # Metres.
 WORTH_A_LOOK = 4  # a way that ends this near the goal may open when it is seen from there
 LOWEST = 0.5  # above the floor, and below the top of the map
@@ -51,6 +52,7 @@ class Planner(Onboard):
         self.teammates: dict[int, tuple[Trajectory, float]] = {}  # and when each was last heard
         self._number = 0  # of the trajectory
         self._maps_from = self._replan_at = self._patient_until = math.inf
+        self._mapped_at = -math.inf
         self._is_last_stretch = self._is_blind = False
         self._way: list[Floats] = []
         self._beacons: list[Bspline] = []
@@ -103,8 +105,12 @@ class Planner(Onboard):
     def _map(self, now: float) -> None:
         voxels, extent = self.mapper.map, self.mapper.extent
         try:
-            self.mapper.fuse(trajectory for trajectory, _ in self.teammates.values())
+            if self.mapper.fuse(trajectory for trajectory, _ in self.teammates.values()):
+                self._mapped_at = now
+            elif now > max(self._mapped_at, self._maps_from) + DARKNESS:
+                self.warn(now, f"drone {self.drone}: no depth image comes with its camera_pose")
         except ValueError as error:
+            self._mapped_at = now
             self.warn(now, f"drone {self.drone}: a depth image is not mapped: {error}")
         if self._belief is not None:
             voxels.set_hearsay(occupancy(Chart.read(self._belief, extent.cell_size).over(extent)))

@@ -147,6 +147,18 @@ def test_two_drones_pass_head_on_in_a_corridor(reach):
     assert_safe(flight)
 
 
+@pytest.mark.parametrize("lost", ["depth", "camera_pose"])
+def test_a_planner_without_its_camera_says_so_and_keeps_to_what_it_has_mapped(lost, caplog):
+    flight = by_hand(room(150, 12), (-25, 0, 0), knows_the_map=False)
+    flight.fly(4)
+    assert "depth" not in caplog.text
+    del flight.nodes["/drone_1/planner"].inputs[lost]
+    order(flight, 1, -12, 0)
+    flight.fly(20)
+    assert "drone 1: no depth image" in caplog.text
+    assert body_of(flight, 1).position[0] < -15
+
+
 def test_a_crowd_with_random_goals_never_touches():
     site, rng = altered(room(40, 22), np.s_[:4, 26], np.s_[8:, 26]), np.random.default_rng(0)
     places = [(x, y, 0) for x in (-3, 0, 5) for y in (-2, 2)]
