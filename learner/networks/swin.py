@@ -22,7 +22,7 @@ SHAPE = (
     *("qkv_bias", "hidden_act", "layer_norm_eps", "use_absolute_embeddings"),
 )
 HEAD_WIDTH = 16  # of a scratch Swin
-CPU_PIXELS = 150_000  # in a batch; many more would not stay in the cache
+CPU_PATCHES = 8000  # in a batch; many more would not stay in the cache
 # A colour for each of the four pixel values, on the scale of normalised ImageNet pictures.
 PALETTE = torch.tensor([[0, 0, 0], [1.5, 1.5, 1.5], [-1.5, -1.5, 0], [1.5, -1.5, -1.5]])
 
@@ -54,7 +54,8 @@ class Swin(nn.Module):
         size, across = images.shape[-1], self.tokens_across(images.shape[-1])
         padded = max(across * self.stride, self.least_size)  # SwinModel fails on anything smaller
         pixels = F.embedding(F.pad(images, (0, padded - size) * 2).int(), self.palette)
-        batch = CPU_PIXELS // padded**2 + 1 if images.is_cpu else len(images)
+        patches = (padded // self.model.config.patch_size) ** 2
+        batch = CPU_PATCHES // patches + 1 if images.is_cpu else len(images)
         parts = pixels.permute(0, 3, 1, 2).split(batch)
         tokens = torch.cat([self.model(part).last_hidden_state for part in parts])
         grid = tokens.unflatten(1, (padded // self.stride, -1))
