@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from core_sim.arrays import Floats
 from core_sim.settings import Settings
+from learner.averaging import newest_share
 from learner.networks.prior import AREAS, Prior, guesses, scores, with_guesses
 from learner.practice import STANDING_FEATURES, STANDING_GAP, Practice
 
@@ -117,7 +118,7 @@ class PPO(nn.Module):
             "loss/guesses": self._fit_guesses(episodes),
         }
         self.rounds += 1
-        share = (RECENCY + 1) / (RECENCY + int(self.rounds))
+        share = newest_share(int(self.rounds), RECENCY)
         for mean, own in zip(self.average.parameters(), self.prior.parameters(), strict=True):
             mean.data.lerp_(own.data, share)
         return errors | {

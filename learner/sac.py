@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from core_sim.settings import Settings
+from learner.averaging import newest_share
 from learner.networks.actor import Actor, Choice
 from learner.networks.critic import Appraisal, Critic
 from learner.scenes import Scene
@@ -104,7 +105,7 @@ class SAC(nn.Module):
     @torch.no_grad()
     def _follow(self) -> None:
         settings, self.updates = self.settings, self.updates + 1
-        share = max(settings.AVERAGE_RATE, (RECENCY + 1) / (RECENCY + self.updates))
+        share = max(settings.AVERAGE_RATE, newest_share(self.updates, RECENCY))
         torch._foreach_lerp_(self.average_parameters, self.actor_parameters, share)
         torch._foreach_lerp_(self.target_parameters, self.critic_parameters, settings.TARGET_RATE)
 

@@ -42,7 +42,7 @@ class TokenCache:
         scene.tokens = tokens.float()
 
     def adopt(self, episode: Table, first: int) -> None:
-        """The replay has stored the episode's decisions, from number `first` on."""
+        """Keep the tokens of an episode whose decisions the replay numbers from `first` on."""
         images = _images(episode)
         for number, image in enumerate(images, first):
             if image in self.waiting:

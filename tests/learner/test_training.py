@@ -115,7 +115,8 @@ def test_resuming_restores_everything(maps, tmp_path):
     folder = train(maps, tmp_path)
     stored = read_state(folder)
     before = {name: tensor.clone() for name, tensor in stored.tensors.items()}
-    assert {name.split(".")[0] for name in before} >= {"average", "target", "adam", "replay"}
+    parts = {name.split(".")[0] for name in before}
+    assert parts >= {"average", "target", "adam", "replay", "random"}
     assert stored.content["progress"]["updates"] > 0
     resume(stored, load_settings(**stored.content["settings"]), CPU).save()
     assert read_state(folder).content == stored.content
