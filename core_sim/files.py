@@ -66,7 +66,7 @@ def header(kind: str, version: int, content: Mapping[str, Any]) -> dict[str, str
 def read_archive(
     path: Path, kind: str, version: int, framework: str = "numpy"
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The content and the arrays of a safetensors file that was written with `header`."""
+    """The content, with its "version", and the arrays of a file written with `header`."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     try:
@@ -74,16 +74,18 @@ def read_archive(
         with path.open("rb") as held, safe_open(f"/dev/fd/{held.fileno()}", framework) as file:
             metadata = file.metadata() or {}
             check_format(path, metadata, kind, version)
+            content = json.loads(metadata["content"]) | {"version": int(metadata["version"])}
             names = file.keys()
-            return json.loads(metadata["content"]), {name: file.get_tensor(name) for name in names}
-    except (SafetensorError, KeyError, json.JSONDecodeError) as error:
+            return content, {name: file.get_tensor(name) for name in names}
+    except (SafetensorError, KeyError, TypeError, json.JSONDecodeError) as error:
         raise InputError(f"{path}: damaged, or not a {kind} file ({error})") from None
 
 
 def check_format(path: Path, found: Mapping[str, Any], kind: str, version: int) -> None:
+    """Refuse another kind of file, or a version above this one."""
     if found.get("format") != f"zlr-{kind}":
         raise InputError(f"{path}: not a {kind} file of zlr-explore")
-    if found.get("version") not in (version, str(version)):
+    if str(found.get("version")) not in map(str, range(1, version + 1)):
         raise InputError(
             f"{path}: {kind} format {found.get('version')} needs a newer zlr-explore "
             f"(this one reads {version})"

@@ -65,7 +65,11 @@ HEURISTICS: dict[str, Score] = {
 
 
 def best_action(graph: Graph, scores: Floats) -> Action:
-    choice = int(scores.argmax())
+    return action_for(graph, int(scores.argmax()))
+
+
+def action_for(graph: Graph, choice: int) -> Action:
+    """To fly to a candidate, and look the way of its best gain."""
     return Action(choice, float(graph.viewpoints.headings[choice]))
 
 

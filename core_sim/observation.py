@@ -24,7 +24,7 @@ class Observation:
     state: Floats  # (4,) the drone's position, and the cosine and sine of its heading
     image: Bytes  # (size, size) of 0 unknown, 1 free, 2 obstacle, 3 frontier
     image_frame: Floats  # (3,) its centre and side, in the units of the nodes' positions
-    outlook: tuple[Floats, Bytes] | None = None  # with USE_PRIOR: (k, 87) and (k, 19²)
+    outlook: tuple[Floats, Bytes] | None = None  # with USE_PRIOR: (k, 109) and (k, 19²)
 
 
 def observe(knowledge: Knowledge, graph: Graph, settings: Settings) -> Observation:

@@ -4,7 +4,8 @@ import multiprocessing
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -32,11 +33,18 @@ def spread(
     if workers < 2:
         yield from tqdm(map(work, jobs), label, len(jobs), leave=False, disable=None)
         return
+    with pool_of(workers) as pool:
+        results = pool.map(work, jobs, chunksize=chunk)
+        yield from tqdm(results, label, len(jobs), leave=False, disable=None)
+
+
+@contextmanager
+def pool_of(workers: int) -> Iterator[Executor]:
+    """Processes of one thread each, that end with the block."""
     strangers = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(workers, initializer=_prepare_worker)
     try:
-        results = pool.map(work, jobs, chunksize=chunk)
-        yield from tqdm(results, label, len(jobs), leave=False, disable=None)
+        yield pool
     except BaseException:
         for worker in set(multiprocessing.active_children()) - strangers:
             worker.terminate()

@@ -27,10 +27,8 @@ def choose_device(settings: Settings) -> torch.device:
 @torch.inference_mode()
 def act(actor: Actor, table: Table, explore: bool, cache: TokenCache | None = None) -> list[Action]:
     """For each decision of the table: a sampled action, or else the likeliest."""
-    scene = actor_scene(table, np.arange(len(table)), actor.device)
-    if cache:
-        cache.meet(scene, table)
-    choice = actor(scene)
+    tokens = cache.meet(table) if cache else None
+    choice = actor(actor_scene(table, np.arange(len(table)), actor.device, tokens))
     if not (choice.probabilities + choice.mean).isfinite().all():
         raise FloatingPointError("the actor's output is not finite")
     if explore:

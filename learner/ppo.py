@@ -1,8 +1,9 @@
 """PPO for the prior. Its one aim is the episode's completion time, and its unit the second."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from core_sim.arrays import Floats
 from core_sim.settings import Settings
 from learner.averaging import newest_share
 from learner.networks.prior import AREAS, Prior, guesses, scores, with_guesses
-from learner.practice import STANDING_FEATURES, STANDING_GAP, Practice
+from learner.practice import STANDING_FEATURES, Practice, joined
 
 CLIP = 0.2
 PARTS = 4  # gradient steps for each round of episodes
@@ -29,18 +30,21 @@ class Decisions:
     inputs: Tensor  # the decisions' rows, end to end, with the prior's guesses
     counts: Tensor
     choices: Tensor
+    logs: Tensor  # of the choices' probabilities, when they were made
 
     @classmethod
     def of(cls, episodes: Sequence[Practice], prior: Prior) -> "Decisions":
-        outlooks, close_ups, *rest = _joined(episodes, "outlooks", "close_ups", "counts", "choices")
+        contests = (episode.contests for episode in episodes)
+        outlooks, close_ups, counts, choices, logs, _ = _tensors(contests, prior.centre.device)
         pieces = zip(outlooks.split(GUESS_BATCH), close_ups.split(GUESS_BATCH), strict=True)
         weights = prior.state_dict()
-        return cls(torch.cat([with_guesses(weights, *piece) for piece in pieces]), *rest)
+        inputs = torch.cat([with_guesses(weights, *piece) for piece in pieces])
+        return cls(inputs, counts, choices, logs)
 
     def under(self, prior: Prior) -> tuple[Tensor, Tensor]:
         """Per decision: the log probability of its choice, and the entropy."""
         logits = scores(prior.state_dict(keep_vars=True), self.inputs)
-        owner, blank = torch.repeat_interleave(self.counts), torch.zeros(len(self.counts))
+        owner, blank = torch.repeat_interleave(self.counts), logits.new_zeros(len(self.counts))
         logits = logits - torch.segment_reduce(logits.detach(), "max", lengths=self.counts)[owner]
         logs = logits - blank.index_add(0, owner, logits.exp()).log()[owner]
         taken = self.counts.cumsum(0) - self.counts + self.choices
@@ -70,12 +74,13 @@ class PPO(nn.Module):
 
     rounds: Tensor
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, device: torch.device) -> None:
         super().__init__()
-        self.settings = settings
+        self.settings, self.device = settings, device
         self.prior, self.forecast = Prior(settings.PRIOR_WIDTH), Forecast()
         self.average = copy.deepcopy(self.prior)
         self.register_buffer("rounds", torch.zeros((), dtype=torch.long))
+        self.to(device)
         self.optimiser = torch.optim.Adam(self.prior.scorer.parameters(), betas=(0.9, 0.98))
         self.guesser = torch.optim.AdamW(self.prior.guesser.parameters(), GUESS_RATE, fused=True)
         self.forecaster = torch.optim.Adam(self.forecast.parameters(), FORECAST_RATE, fused=True)
@@ -99,18 +104,16 @@ class PPO(nn.Module):
             self._fit_forecast(episodes, lefts)
 
     def update(self, episodes: Sequence[Practice]) -> dict[str, float]:
-        """One pass over episodes that `prior`, as it now is, has flown."""
+        """One pass over episodes that `prior` has lately flown."""
         settings, parts = self.settings, self._parts(episodes, PARTS)
-        lefts, savings = zip(*(self._judge(episode) for episode in episodes), strict=True)
-        with torch.no_grad():
-            before = [part.under(self.prior)[0] for part in parts]
+        lefts, savings = zip(*map(self._judge, episodes, self._forecasts(episodes)), strict=True)
         rate = settings.PRETRAIN_LEARNING_RATE / (1 + int(self.rounds) / SETTLING) ** 0.5
         self.optimiser.param_groups[0]["lr"] = rate
-        for k, (part, old) in enumerate(zip(parts, before, strict=True)):
-            saved = torch.from_numpy(np.concatenate(savings[k::PARTS]))
+        for k, part in enumerate(parts):
+            saved = torch.from_numpy(np.concatenate(savings[k::PARTS])).to(self.device)
             saved -= saved.mean()
             logs, entropy = part.under(self.prior)
-            ratio = (logs - old).exp()
+            ratio = (logs - part.logs).exp()
             gain = torch.minimum(ratio * saved, ratio.clamp(1 - CLIP, 1 + CLIP) * saved)
             _descend(self.optimiser, -(gain + settings.PRETRAIN_TEMPERATURE * entropy).mean())
         errors = {
@@ -128,10 +131,15 @@ class PPO(nn.Module):
         }
 
     @torch.no_grad()
-    def _judge(self, episode: Practice) -> tuple[Floats, Floats]:
-        """The time left at each standing, as a λ-return; and the seconds each decision saved."""
+    def _forecasts(self, episodes: Sequence[Practice]) -> list[Floats]:
+        (standings,) = _tensors(([episode.standings] for episode in episodes), self.device)
+        lefts = self.forecast(standings).cpu().split([len(episode.times) for episode in episodes])
+        return [left.numpy() for left in lefts]
+
+    def _judge(self, episode: Practice, forecast: Floats) -> tuple[Floats, Floats]:
+        """The time left at each standing, as a λ-return; and the seconds each contest saved."""
         times, end = episode.times, episode.metrics.completion_time
-        forecasts = times + self.forecast(torch.from_numpy(episode.standings)).numpy()
+        forecasts = times + forecast
         trust = np.exp(-np.diff(times) / self.settings.PRETRAIN_HORIZON).tolist()
         ends = [end]
         for later, weight in zip(forecasts[:0:-1].tolist(), trust[::-1], strict=True):
@@ -139,12 +147,12 @@ class PPO(nn.Module):
         returns = np.array(ends[::-1], np.float32)
         # A long episode's seconds count for less, as they are a smaller share of it, and noisier.
         savings = (forecasts - returns) * np.sqrt(TYPICAL_SECONDS / (forecasts[0] + 1))
-        return returns - times, savings.repeat(STANDING_GAP)[: len(episode.counts)]
+        return returns - times, savings[episode.contests.stages]
 
     def _fit_forecast(self, episodes: Sequence[Practice], lefts: Sequence[Floats]) -> float:
-        (standings,) = _joined(episodes, "standings")
-        targets, errors = torch.from_numpy(np.concatenate(lefts)), []
-        for rows in torch.randperm(len(targets)).split(FORECAST_BATCH):
+        pairs = zip((episode.standings for episode in episodes), lefts, strict=True)
+        (standings, targets), errors = _tensors(pairs, self.device), []
+        for rows in torch.randperm(len(targets), device=self.device).split(FORECAST_BATCH):
             seconds = self.forecast(standings[rows])
             error = ((seconds - targets[rows]) / (seconds.detach() + 50)).square().mean()
             _descend(self.forecaster, error)
@@ -152,12 +160,11 @@ class PPO(nn.Module):
         return float(np.mean(errors))
 
     def _fit_guesses(self, episodes: Sequence[Practice]) -> float:
-        outlooks, close_ups, areas = _joined(episodes, "outlooks", "close_ups", "areas")
-        (known,), errors = (~areas.isnan()).nonzero(as_tuple=True), []
-        for rows in known[torch.randperm(len(known))].split(GUESS_BATCH):
+        outlooks, close_ups, areas = _tensors((e.lessons for e in episodes), self.device)
+        truth, errors = (areas[:, None] < areas.new_tensor(AREAS)).float(), []
+        for rows in torch.randperm(len(truth), device=self.device).split(GUESS_BATCH):
             logits = guesses(self.prior.state_dict(keep_vars=True), outlooks[rows], close_ups[rows])
-            truth = (areas[rows, None] < torch.tensor(AREAS)).float()
-            error = nn.functional.binary_cross_entropy_with_logits(logits, truth)
+            error = nn.functional.binary_cross_entropy_with_logits(logits, truth[rows])
             _descend(self.guesser, error)
             errors.append(error.item())
         return float(np.mean(errors))
@@ -167,9 +174,8 @@ class PPO(nn.Module):
         return [Decisions.of(part, self.prior) for part in parts]
 
 
-def _joined(episodes: Sequence[Practice], *names: str) -> list[Tensor]:
-    columns = ([getattr(episode, name) for episode in episodes] for name in names)
-    return [torch.from_numpy(np.concatenate(column)) for column in columns]
+def _tensors(records: Iterable[Sequence[Any]], device: torch.device) -> list[Tensor]:
+    return [torch.from_numpy(column).to(device) for column in joined(records)]
 
 
 def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:

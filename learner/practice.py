@@ -1,14 +1,16 @@
 """Whole episodes flown by the prior or its teacher, noting what PPO needs."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core_sim.arrays import Bytes, Floats, Ints
 from core_sim.environment import Environment
-from core_sim.heuristics import best_action, coordinated
+from core_sim.heuristics import action_for, best_action, coordinated
 from core_sim.kernels.hinterland import hinterland
 from core_sim.kernels.outlook import outlook
 from core_sim.kernels.survey import NO_CLUSTER
@@ -20,10 +22,31 @@ from learner.variety import Variant
 Weights = Mapping[str, Floats]
 STANDING_FEATURES = WORKLOAD_FEATURES + 18
 STANDING_GAP = 4  # decisions
+LESSON_GAP = 12  # decisions; those in between offer much the same candidates
+HOPELESS = 7.0  # nats under the best. Most candidates are, and they would teach PPO nothing.
 REACH = 12.0  # metres from a frontier, of the area behind it
 # Slivers are best left, as success needs only SUCCESS_RATE. PPO would not find that out by itself:
 # it gains nothing to pass a sliver once and come back for it.
 SLIVER_AREA, SLIVER_PENALTY = 6.0, 40.0  # m², and seconds
+
+
+class Contests(NamedTuple):
+    """The decisions that were in doubt, each with the candidates that stood a chance."""
+
+    outlooks: Floats  # their rows, end to end
+    close_ups: Bytes
+    counts: Ints  # per decision: its rows
+    choices: Ints
+    logs: Floats  # of the choices' probabilities
+    stages: Ints  # the last standings before them
+
+
+class Lessons(NamedTuple):
+    """Candidates, with the true m² behind them."""
+
+    outlooks: Floats
+    close_ups: Bytes
+    areas: Floats
 
 
 @dataclass
@@ -31,11 +54,8 @@ class Practice:
     """One episode. A standing is taken before every STANDING_GAP-th decision, from the first."""
 
     metrics: Metrics
-    outlooks: Floats  # the decisions' rows, end to end
-    close_ups: Bytes
-    areas: Floats  # per row: the true m² behind its frontier, or NaN between standings
-    counts: Ints  # per decision: its rows
-    choices: Ints
+    contests: Contests
+    lessons: Lessons
     standings: Floats  # (standings, STANDING_FEATURES)
     times: Floats  # of the standings
 
@@ -48,25 +68,49 @@ def practise(weights: Weights | None, variant: Variant) -> Practice | None:
     site, settings, seed = variant
     env, rng = Environment(site, settings, seed=seed), np.random.default_rng([seed, 1])
     workload = Workload(env.world.truth)
-    decisions, standings, times = [], [], []
+    contests: list[tuple[Any, ...]] = []
+    lessons, standings, times = [], [], []
     while not env.done:
         rows, close_ups = outlook(env.knowledge, env.graph, settings)
-        due = env.decisions % STANDING_GAP == 0
-        areas = _areas(env) if due or weights is None else np.full(len(rows), np.nan)
-        if due:
+        if env.decisions % STANDING_GAP == 0:
             standings.append(standing(env, workload))
             times.append(env.world.time)
+        if env.decisions % (STANDING_GAP if weights is None else LESSON_GAP) == 0:
+            lessons.append((rows, close_ups, _areas(env)))
         if weights is None:
-            scores = coordinated(env.graph, settings, rng) - SLIVER_PENALTY * (areas < SLIVER_AREA)
+            every: Ints = np.arange(len(rows))
+            slivers = _areas(env) < SLIVER_AREA
+            scores = coordinated(env.graph, settings, rng) - SLIVER_PENALTY * slivers
+            kept, choice, log = every, scores.argmax(), 0.0
         else:
-            scores = opinion(weights, rows, close_ups) + rng.gumbel(size=len(rows))
-        decisions.append((rows, close_ups, areas, [len(rows)], [scores.argmax()]))
-        env.step(best_action(env.graph, scores))
-    if not decisions:
+            kept, choice, log = _draw(opinion(weights, rows, close_ups), rng)
+        if len(kept) > 1 or not contests:  # the first gives the arrays their shapes
+            contests.append(
+                (rows[kept], close_ups[kept], [len(kept)], [choice], [log], [len(times) - 1])
+            )
+        env.step(action_for(env.graph, int(kept[choice])))
+    if not contests:
         return None
-    seen, pictures, behind, counts, choices = map(np.concatenate, zip(*decisions, strict=True))
-    progress = np.array(standings, np.float32), np.array(times, np.float32)
-    return Practice(env.metrics(), seen, pictures, behind, counts, choices, *progress)
+    return Practice(
+        env.metrics(),
+        Contests(*joined(contests)),
+        Lessons(*joined(lessons)),
+        np.array(standings, np.float32),
+        np.array(times, np.float32),
+    )
+
+
+def joined(records: Iterable[Sequence[Any]]) -> list[NDArray[Any]]:
+    """Each of their fields, end to end."""
+    return [np.concatenate(column) for column in zip(*records, strict=True)]
+
+
+def _draw(logits: Floats, rng: np.random.Generator) -> tuple[Ints, np.intp, float]:
+    """The candidates that stand a chance, a draw among those, and its log probability."""
+    (kept,) = (logits >= logits.max() - HOPELESS).nonzero()
+    logs = logits[kept] - np.logaddexp.reduce(logits[kept])
+    choice = (logs + rng.gumbel(size=len(kept))).argmax()
+    return kept, choice, logs[choice]
 
 
 def play_prior(weights: Weights, envs: Sequence[Environment]) -> None:

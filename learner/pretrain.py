@@ -1,4 +1,4 @@
-"""Pretrain a policy's prior with PPO, on the CPU cores. Ctrl-C saves and stops."""
+"""Pretrain a policy's prior with PPO, flying on every core. Ctrl-C saves and stops."""
 
 import argparse
 import time
@@ -11,6 +11,7 @@ from core_sim.errors import InputError, run_command
 from core_sim.files import sole_user
 from core_sim.maps import Map
 from core_sim.maps.sources import training_maps
+from core_sim.parallel import cores, pool_of
 from core_sim.settings import load_settings
 from learner.command import new_settings, parse, progress_bar, share_done, start
 from learner.folders import new_folder, weights_of
@@ -36,20 +37,23 @@ def _begin(args: argparse.Namespace) -> None:
     import numpy as np
     import torch
 
+    from learner.policy import choose_device
     from learner.ppo import PPO
     from learner.pretrainer import Pretrainer
     from learner.weights import read_weights
 
     torch.set_num_threads(1)  # each core has its own process, and threads do not survive a fork
     torch.manual_seed(args.seed or 0)
+    device = choose_device(settings)
     stored = read_weights(weights_path(args.init_from)) if args.init_from else None
     if stored:
         if not stored.prior_settings()["USE_PRIOR"]:
             raise InputError(f"{stored.path}: these weights have no prior")
         settings = settings.replace(**stored.prior_settings())
     folder, rng = new_folder(args.out or Path()), np.random.default_rng(args.seed or 0)
-    run = Pretrainer(folder, PPO(settings), args.maps, maps, rng)
-    run.begin(stored)
+    run = Pretrainer(folder, PPO(settings, device), args.maps, maps, rng)
+    with pool_of(cores()) as pool:
+        run.begin(stored, pool)
     run.save()
     with sole_user(folder):
         _train(run, validation, args)
@@ -76,13 +80,14 @@ def _train(run: "Pretrainer", validation: list[Map], args: argparse.Namespace) -
     curriculum = Curriculum(run.maps, validation, settings)
     print(f"run {run.folder}, {len(run.maps):,} maps", flush=True)
     with (
+        pool_of(cores()) as pool,
         closing(Logs(run.folder, settings, progress.decisions)) as logs,
         interruption() as interrupted,
         progress_bar(args) as bar,
     ):
         while not interrupted.is_set() and share_done(args, progress.decisions) < 1:
             try:
-                run.train_round(curriculum, logs)
+                run.train_round(curriculum, logs, pool)
             except FloatingPointError as error:
                 raise InputError(f"{error}: resume with a lower PRETRAIN_LEARNING_RATE") from None
             if time.monotonic() - saved >= settings.SAVE_GAP:

@@ -1,7 +1,8 @@
-"""A pretraining run: rounds of episodes on every core, each followed by a PPO update."""
+"""A pretraining run: rounds of episodes on every core, and a PPO update for each."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
@@ -12,19 +13,21 @@ import torch
 from core_sim.errors import InputError
 from core_sim.files import header
 from core_sim.maps import Map
-from core_sim.parallel import spread
 from core_sim.settings import Settings
 from learner.curriculum import Curriculum, report
 from learner.folders import weights_of
 from learner.logs import Logs
+from learner.policy import choose_device
 from learner.ppo import PPO
 from learner.practice import Practice, Weights, play_prior, practise
 from learner.variety import draw_maps, vary
 from learner.weights import Stored, new_sac, read_run, save_state, save_weights
 
-KIND, VERSION = "pretraining", 1
+KIND, VERSION = "pretraining", 2
 STATE = "pretraining.safetensors"
-FIRST_ROUNDS = 8  # of episodes, before the first update
+FIRST_EPISODES = 1024  # at most, before the first update
+
+Round = Iterator[Practice | None]
 
 
 @dataclass
@@ -46,24 +49,29 @@ class Pretrainer:
 
     def __post_init__(self) -> None:
         self.settings = self.ppo.settings
+        self.flying: list[Round] = []
         self.sac = new_sac(self.settings, torch.device("cpu"))
         # So warm that SAC leaves the prior alone until its critic has learned something.
         self.sac.log_temperatures.data.zero_()
 
-    def begin(self, weights: Stored | None) -> None:
+    def begin(self, weights: Stored | None, pool: Executor) -> None:
         """Start from the prior in a weights file, or else from a copy of the teacher's choices."""
-        prior, count = self.ppo.prior, FIRST_ROUNDS * self.settings.PRETRAIN_EPISODES
+        prior, count = self.ppo.prior, min(8 * self.settings.PRETRAIN_EPISODES, FIRST_EPISODES)
         if weights:
             with weights.blame():
                 prior.load_state_dict(weights.under("actor.prior."))
-            episodes = self._fly(prior.arrays(), count)
+            episodes = _landed(self._launch(prior.arrays(), count, pool))
         else:
-            self.ppo.imitate(episodes := self._fly(None, count))
+            self.ppo.imitate(episodes := _landed(self._launch(None, count, pool)))
         self.ppo.begin(episodes)
 
-    def train_round(self, curriculum: Curriculum, logs: Logs) -> None:
+    def train_round(self, curriculum: Curriculum, logs: Logs, pool: Executor) -> None:
+        """The next round is launched first, so that the cores fly on during this one's update."""
         began, settings, progress = time.monotonic(), self.settings, self.progress
-        episodes = self._fly(self.ppo.prior.arrays(), settings.PRETRAIN_EPISODES)
+        while len(self.flying) < 2:
+            weights = self.ppo.prior.arrays()
+            self.flying.append(self._launch(weights, settings.PRETRAIN_EPISODES, pool))
+        episodes = _landed(self.flying.pop(0))
         logs.note(self.ppo.update(episodes))
         for episode in episodes:
             logs.note_episode("train", "all", episode.metrics)
@@ -87,14 +95,17 @@ class Pretrainer:
         self.sac.average.prior.load_state_dict(self.ppo.average.state_dict())
         save_weights(self.sac, weights_of(self.folder), {"pretraining": asdict(self.progress)})
 
-    def _fly(self, weights: Weights | None, count: int) -> list[Practice]:
+    def _launch(self, weights: Weights | None, count: int, pool: Executor) -> Round:
         settings, rng = self.settings, self.rng
         variants = [vary(site, settings, rng) for site in draw_maps(self.maps, count, rng)]
-        work = partial(practise, weights)
-        episodes = [episode for episode in spread(work, variants, "flying", chunk=4) if episode]
-        if not episodes:
-            raise InputError("the maps are so small that the launch scan explores them")
-        return episodes
+        return pool.map(partial(practise, weights), variants, chunksize=4)
+
+
+def _landed(flights: Round) -> list[Practice]:
+    episodes = [episode for episode in flights if episode]
+    if not episodes:
+        raise InputError("the maps are so small that the launch scan explores them")
+    return episodes
 
 
 def read_state(folder: Path) -> Stored:
@@ -103,7 +114,7 @@ def read_state(folder: Path) -> Stored:
 
 def resume(stored: Stored, settings: Settings, sources: list[str], maps: list[Map]) -> Pretrainer:
     """All but Adam's moments, which a few rounds restore."""
-    ppo, rng = PPO(settings), np.random.default_rng()
+    ppo, rng = PPO(settings, choose_device(settings)), np.random.default_rng()
     with stored.blame():
         ppo.load_state_dict(stored.tensors)
         rng.bit_generator.state = stored.content["random"]

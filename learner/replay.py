@@ -110,13 +110,10 @@ class Replay:
     def _scenes(
         self, numbers: Ints, device: torch.device, cache: TokenCache | None
     ) -> tuple[Scene, Scene]:
-        own = actor_scene(self.table, numbers % self.capacity, device)
-        privileged = critic_scene(self.table, numbers % self.capacity, own)
-        if cache:
-            cache.fill(own, OWN, numbers)
-            if privileged is not own:
-                cache.fill(privileged, PRIVILEGED, numbers)
-        return own, privileged
+        slots, kinds = numbers % self.capacity, (OWN, PRIVILEGED)
+        tokens = [cache.fetch(self.table, kind, numbers) if cache else None for kind in kinds]
+        own = actor_scene(self.table, slots, device, tokens[OWN])
+        return own, critic_scene(self.table, slots, own, tokens[PRIVILEGED])
 
 
 def _stretch(ring: Array, first: int, count: int) -> tuple[Array, Array]:

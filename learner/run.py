@@ -17,10 +17,10 @@ from learner.folders import weights_of
 from learner.replay import Replay
 from learner.sac import SAC
 from learner.samples import Table
-from learner.tokens import TokenCache
+from learner.tokens import PRIVILEGED, TokenCache
 from learner.weights import Stored, export, read_run, restored_sac, save_state, save_weights
 
-KIND, VERSION = "state", 1
+KIND, VERSION = "state", 2
 STATE = "state.safetensors"
 FOLLOWERS = "average", "target"
 GIGABYTE = 1e9
@@ -56,9 +56,14 @@ class Run:
         self.cache = TokenCache(swin, self.settings) if _caches_tokens(self.sac) else None
 
     def store(self, episode: Table) -> None:
+        replay, first = self.replay, self.replay.added
+        replay.add(episode)
         if self.cache:
-            self.cache.adopt(episode, self.replay.added)
-        self.replay.add(episode)
+            self.cache.adopt(episode, first)
+            # In one batch: a GPU takes as long over the few new images that each update draws.
+            self.cache.fetch(
+                replay.table, PRIVILEGED, np.arange(max(first, replay.oldest), replay.added)
+            )
 
     def save_weights(self, name: str) -> None:
         notes = {key: getattr(self.progress, key) for key in ("decisions", "updates", "seconds")}

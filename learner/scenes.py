@@ -31,13 +31,16 @@ class Scene:
     best_headings: Tensor  # (batch, k) degrees
     gains_by_heading: Tensor  # (batch, k, 36)
     images: list[tuple[Tensor, Tensor]]  # per size: the samples that have it, and their images
+    image_sizes: Tensor  # (batch,) pixels a side
     image_frames: Tensor  # (batch, 3) centre x, y and side, in the units of node positions
     outlook: tuple[Tensor, ...] = ()  # for a prior: (batch, k, features) and the close-ups
-    tokens: Tensor | None = None  # a frozen backbone's output for the images, if it is at hand
+    tokens: Tensor | None = None  # a frozen backbone's output, in place of the images
     teammates: Teammates | None = None
 
 
-def actor_scene(table: Table, ids: Ints, device: torch.device) -> Scene:
+def actor_scene(
+    table: Table, ids: Ints, device: torch.device, tokens: Tensor | None = None
+) -> Scene:
     nodes, mask = table.padded("nodes", ids, table.fields["own_nodes"][ids])
     views, candidate_mask = (_tensor(part, device) for part in table.padded("views", ids))
     outlook = (name for name in ("outlook", "close_ups") if name in table.fields)
@@ -51,13 +54,15 @@ def actor_scene(table: Table, ids: Ints, device: torch.device) -> Scene:
         candidate_mask=candidate_mask,
         best_headings=views[..., 0],
         gains_by_heading=views[..., 1:],
-        images=_images(table, "image", ids, device),
+        images=images_of(table, "image", ids, device) if tokens is None else [],
+        image_sizes=_tensor(table.fields["image_size"][ids], device),
         image_frames=_tensor(table.fields["image_frame"][ids], device),
         outlook=tuple(_tensor(table.padded(name, ids)[0], device) for name in outlook),
+        tokens=tokens,
     )
 
 
-def critic_scene(table: Table, ids: Ints, own: Scene) -> Scene:
+def critic_scene(table: Table, ids: Ints, own: Scene, tokens: Tensor | None = None) -> Scene:
     """The privileged view of the decisions whose `actor_scene` is `own`, if the table has one."""
     if "true_features" not in table.fields:
         return own
@@ -70,9 +75,10 @@ def critic_scene(table: Table, ids: Ints, own: Scene) -> Scene:
         node_mask=_tensor(mask, device),
         edges=_tensor(table.adjacency("true_edges", ids, mask.shape[1]), device),
         state=torch.cat([own.state, _tensor(table.fields["progress"][ids], device)], 1),
-        images=_images(table, "true_image", ids, device),
+        images=images_of(table, "true_image", ids, device) if tokens is None else [],
+        image_sizes=_tensor(table.fields["true_image_size"][ids], device),
         image_frames=_tensor(table.fields["true_image_frame"][ids], device),
-        tokens=None,
+        tokens=tokens,
         teammates=Teammates(
             features=_tensor(teammates, device),
             nodes=_tensor(table.padded("teammate_nodes", ids)[0].astype(np.int64), device),
@@ -81,7 +87,7 @@ def critic_scene(table: Table, ids: Ints, own: Scene) -> Scene:
     )
 
 
-def _images(
+def images_of(
     table: Table, name: str, ids: Ints, device: torch.device
 ) -> list[tuple[Tensor, Tensor]]:
     return [

@@ -11,14 +11,16 @@ from core_sim.settings import Settings
 from learner.networks.layers import mixed_precision
 from learner.networks.swin import Swin
 from learner.samples import Table
-from learner.scenes import Scene
+from learner.scenes import images_of
 
 OWN, PRIVILEGED = 0, 1
+FIELDS = "image", "true_image"
+MOST_AT_ONCE = 256  # images
 MOST_WAITING = 4096  # decisions of unfinished episodes; older ones are read again when drawn
 
 
 class TokenCache:
-    """The tokens of the replay's images: from when the actor met them, or when first drawn."""
+    """The tokens of the replay's images: from when the actor met them, or when first needed."""
 
     def __init__(self, swin: Swin, settings: Settings) -> None:
         self.swin, self.settings = swin, settings
@@ -32,14 +34,14 @@ class TokenCache:
         tokens = swin.tokens_across(max(settings.MAP_IMAGE_SIZES)) ** 2
         return 1 + settings.USE_PRIVILEGED_CRITIC, settings.REPLAY_SIZE, tokens, swin.width
 
-    def meet(self, scene: Scene, table: Table) -> None:
-        """Give tokens to the scene of a table's decisions, which are not yet in the replay."""
-        tokens = self._read(scene.images, len(table))
+    def meet(self, table: Table) -> Tensor:
+        """The tokens of a table's decisions, which are not yet in the replay."""
+        tokens = self._read(table, OWN, np.arange(len(table)))
         for image, own in zip(_images(table), tokens, strict=True):
             self.waiting[image] = own.clone()
         while len(self.waiting) > MOST_WAITING:
             self.waiting.popitem(last=False)
-        scene.tokens = tokens.float()
+        return tokens.float()
 
     def adopt(self, episode: Table, first: int) -> None:
         """Keep the tokens of an episode whose decisions the replay numbers from `first` on."""
@@ -51,22 +53,24 @@ class TokenCache:
         for image in images:
             self.waiting.pop(image, None)
 
-    def fill(self, scene: Scene, kind: int, numbers: Ints) -> None:
-        """Give tokens to the scene of these decisions of the replay."""
+    def fetch(self, replay: Table, kind: int, numbers: Ints) -> Tensor | None:
+        """The tokens of these decisions of the replay; None if it has no such images."""
+        if kind >= len(self.tokens):
+            return None
         tokens, owners = self.tokens[kind], self.owners[kind]
-        slots = torch.from_numpy(numbers % len(owners)).to(tokens.device)
-        stale = torch.from_numpy(owners[numbers % len(owners)] != numbers).to(tokens.device)
-        if stale.any():
-            groups = [(rows[stale[rows]], images[stale[rows]]) for rows, images in scene.images]
-            tokens[slots[stale]] = self._read(groups, len(numbers))[stale]
-        owners[numbers % len(owners)] = numbers
-        scene.tokens = tokens[slots].float()
+        slots = numbers % len(owners)
+        stale = np.unique(slots[owners[slots] != numbers])
+        for first in range(0, len(stale), MOST_AT_ONCE):
+            some = stale[first : first + MOST_AT_ONCE]
+            tokens[torch.from_numpy(some)] = self._read(replay, kind, some)
+        owners[slots] = numbers
+        return tokens[torch.from_numpy(slots)].float()
 
     @torch.no_grad()
-    def _read(self, groups: list[tuple[Tensor, Tensor]], count: int) -> Tensor:
-        groups = [(rows, images) for rows, images in groups if len(rows)]
+    def _read(self, table: Table, kind: int, ids: Ints) -> Tensor:
+        images = images_of(table, FIELDS[kind], ids, self.tokens.device)
         with mixed_precision(self.tokens.device, self.settings):
-            return self.swin.tokens(groups, count, self.tokens.shape[2]).half()
+            return self.swin.tokens(images, len(ids), self.tokens.shape[2]).half()
 
 
 def _images(table: Table) -> list[bytes]:

@@ -14,12 +14,13 @@ from core_sim.errors import InputError
 from core_sim.files import header, read_archive, replacing
 from core_sim.settings import NetworkSettings, Settings, load_settings
 from learner.folders import hidden
+from learner.migration import migrated
 from learner.networks.actor import Actor
 from learner.networks.critic import Critic
 from learner.networks.swin import Swin, is_frozen, new_swin, restored_swin
 from learner.sac import SAC
 
-KIND, VERSION = "weights", 1
+KIND, VERSION = "weights", 2
 SWIN = "encoder.map.swin."
 # What may differ between a run and the weights that it starts from.
 ADAPTABLE = {"FINE_TUNE_SWIN", "MAP_SCALE_FACTOR", "MAP_IMAGE_SIZES"}
@@ -48,7 +49,7 @@ class Stored:
     def blame(self) -> Iterator[None]:
         try:
             yield
-        except (KeyError, ValueError, RuntimeError, TypeError) as error:
+        except (LookupError, ValueError, RuntimeError, TypeError) as error:
             cause = " ".join(str(error).split())[:200]
             raise InputError(f"{self.path}: its content does not fit together ({cause})") from None
 
@@ -123,11 +124,19 @@ def read_run(state: Path, kind: str, version: int, command: str) -> Stored:
             f"{state.parent}: not a run of {command}: "
             f"expected train/<timestamp>, with a {state.name}"
         )
-    return Stored(state, *read_archive(state, kind, version, "pt"))
+    return _read(state, kind, version)
 
 
 def read_weights(path: Path) -> Stored:
-    return Stored(path, *read_archive(path, KIND, VERSION, "pt"))
+    return _read(path, KIND, VERSION)
+
+
+def _read(path: Path, kind: str, version: int) -> Stored:
+    stored = Stored(path, *read_archive(path, kind, version, "pt"))
+    if stored.content["version"] == 1:
+        with stored.blame():
+            stored.tensors = migrated(stored.tensors)
+    return stored
 
 
 def load_actor(path: Path, device: torch.device | None = None) -> Actor:

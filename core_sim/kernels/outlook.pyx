@@ -9,6 +9,7 @@ from libc.stdint cimport uint8_t
 
 from .beyond cimport CLOSE_UP, close_up
 from .buffers cimport BYTE, FLOAT, data, zeros
+from .expanse cimport Share
 from .features cimport FAR, FARTHEST, NEAR, WORLD, squashed
 from .gossip cimport surplus
 from .grid cimport Point
@@ -17,10 +18,11 @@ from .prospects cimport Candidate, Prospects, bounded, nearness
 from .sensor cimport SECTORS
 
 cpdef enum:
-    OUTLOOK_FEATURES = 87
+    OUTLOOK_FEATURES = 109
 
 cdef enum:
     SHARED_FEATURES = 17
+    SMALL_AREA = 50  # m²
 
 
 def outlook(knowledge, graph, settings):
@@ -42,6 +44,10 @@ def outlook(knowledge, graph, settings):
         scene.describe_others(i)
         for k in range(SHARED_FEATURES):
             scene.put(situation[k])
+        scene.describe_share(i, 0)
+        scene.describe_share(i, 1)
+        scene.put(squashed(scene.expanse.long_side))
+        scene.put(squashed(scene.expanse.short_side))
         close_up(scene.belief, scene.nodes.items[i + 1].at, scene.candidates[i].beyond.way, cells)
         cells += CLOSE_UP * CLOSE_UP
     return result, close_ups
@@ -210,7 +216,7 @@ cdef class Outlook(Prospects):
             if j == i:
                 continue
             other, metres = self.candidates + j, self.length(i, j + 1)
-            closing = bounded((other.own - metres) / (c.own + 1) * 2)
+            closing = self.closing(i, j)
             lost = other.wide * (min(metres, other.rival) - min(other.own, other.rival))
             pocket = nearness(other.beyond.far, 0.1)
             nearest = min(nearest, metres)
@@ -252,6 +258,38 @@ cdef class Outlook(Prospects):
         self.put(logf(1 + onward))
         self.put(lead / (worth + 0.1))
         self.put(squashed(c.own))
+
+    cdef void describe_share(self, Py_ssize_t i, int kind) noexcept:
+        """Its share of the unknown, and whether the flight leads towards the others' shares."""
+        cdef Candidate* c = self.candidates + i
+        cdef Candidate* other
+        cdef Share* share = c.shares + kind
+        cdef double total = SMALL_AREA, mine = SMALL_AREA, to_all = 0, to_mine = 0, area, closing
+        cdef Py_ssize_t j
+        for j in range(self.count):
+            other = self.candidates + j
+            area = other.shares[kind].area
+            total += area
+            mine += area * other.mine
+            if j != i:
+                closing = self.closing(i, j)
+                to_all += area * closing
+                to_mine += area * other.mine * closing
+        self.put(logf(1 + share.area / <double>SMALL_AREA) / 2)
+        self.put(squashed(share.depth))
+        self.put(squashed(share.coast))
+        self.put(logf(1 + share.whole_area / <double>SMALL_AREA) / 2)
+        self.put(squashed(share.whole_coast))
+        self.put(logf(share.sharers))
+        self.put(2 * share.area / total)
+        self.put(2 * share.area * c.mine / mine)
+        self.put(2 * to_all / total)
+        self.put(2 * to_mine / mine)
+
+    cdef inline double closing(self, Py_ssize_t i, Py_ssize_t j) noexcept:
+        """From -1 to 1: how much of the flight to candidate `i` brings `j` nearer."""
+        cdef double gained = self.candidates[j].own - self.length(i, j + 1)
+        return bounded(gained / (self.candidates[i].own + 1) * 2)
 
     cdef double unknown_here(self, Point gaze) noexcept:
         """The unknown cells in range of the drone, weighed by how far ahead they are."""

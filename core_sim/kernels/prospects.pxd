@@ -3,6 +3,7 @@ from libc.stdint cimport int64_t
 
 from .belief cimport Belief
 from .beyond cimport Beyond
+from .expanse cimport Expanse, Share
 from .gossip cimport Report
 from .grid cimport Point
 from .places cimport Places
@@ -10,6 +11,7 @@ from .sensor cimport SECTORS
 
 cdef struct Candidate:
     Beyond beyond
+    Share[2] shares  # of all the unknown, and of that which is ROOMY
     Point stop, setting_out, arriving  # the last two are the unit vectors of the route's ends
     Point gaze  # unit vector of the best heading
     double time, length, turn, gain, size, rendezvous
@@ -26,6 +28,7 @@ cdef class Prospects:
     cdef Places nodes  # the drone, the candidates, the teammates, their goals, ...
     cdef Py_ssize_t count, others, size
     cdef double now, speed, radio, most_gain, quickest
+    cdef Expanse expanse
     cdef Candidate* candidates
     cdef const Report* reports
     cdef const double* between  # (count, size) metres from each candidate
@@ -35,6 +38,7 @@ cdef class Prospects:
     cdef tuple kept  # the arrays behind the pointers
 
     cdef int read_viewpoints(self, views, rendezvous) except -1
+    cdef int share_out(self) except -1
     cdef double length(self, Py_ssize_t candidate, Py_ssize_t node) noexcept
     cdef double from_goal(self, Py_ssize_t teammate, Py_ssize_t node) noexcept
     cdef double arrival(self, Py_ssize_t teammate, Py_ssize_t candidate) noexcept

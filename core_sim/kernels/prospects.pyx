@@ -6,6 +6,7 @@ from libc.math cimport INFINITY, M_PI, cos, sin, sqrt
 from .belief cimport tile_of
 from .beyond cimport look_beyond
 from .buffers cimport ANY, DOUBLE, LONG, checked, data, records
+from .expanse cimport PITCH
 from .features cimport FARTHEST, NEAR, cells_in_view
 from .places cimport places_on
 from .sensor cimport Sensor
@@ -15,6 +16,7 @@ from .sensor import sensor_for
 
 cdef enum:
     SLIVER_CELLS = 12  # a cluster this size is as likely a room's corner as a way on
+    ROOMY = 8  # metres from anything known: room for a wall, and a way behind it
 
 
 cdef class Prospects:
@@ -42,6 +44,7 @@ cdef class Prospects:
         cdef bytearray view = bytearray(sensor.spots)
         sensor.count_all_round(self.belief, self.nodes.items[0].cell, view, self.around)
         self.read_viewpoints(views, checked(graph.rendezvous, DOUBLE, self.size))
+        self.share_out()
 
     cdef int read_viewpoints(self, views, rendezvous) except -1:
         times, lengths, turns, gains, headings = [
@@ -78,6 +81,25 @@ cdef class Prospects:
                     c.rival = min(c.rival, self.arrival(m, i))
             c.mine = c.wide * (0.5 + 0.5 * bounded((c.rival - c.own) / <double>NEAR))
             self.quickest = min(self.quickest, c.time)
+        return 0
+
+    cdef int share_out(self) except -1:
+        """Divide the unknown among the candidates. A tie goes to the wider frontier."""
+        cdef Candidate* c = self.candidates
+        cdef Py_ssize_t i, k, kind
+        cdef list order = sorted([(-c[i].size, c[i].time, i) for i in range(self.count)])
+        cdef bytearray kept = bytearray(self.count * sizeof(Share))
+        cdef Share* shares = <Share*><char*>kept
+        cdef double lead = PITCH / self.belief.cell_size
+        cdef Point at, way
+        self.expanse = Expanse(self.belief, self.count)
+        for _, _, i in order:
+            at, way = self.nodes.items[i + 1].at, c[i].beyond.way
+            self.expanse.sow(Point(at.x + lead * way.x, at.y + lead * way.y))
+        for kind in range(2):
+            self.expanse.divide(kind * ROOMY, shares)
+            for k, (_, _, i) in enumerate(order):
+                c[i].shares[kind] = shares[k]
         return 0
 
     cdef double length(self, Py_ssize_t candidate, Py_ssize_t node) noexcept:

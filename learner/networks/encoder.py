@@ -72,6 +72,7 @@ class Encoder(nn.Module):
         embedded = self.embed_nodes(features if self.uses_travel else _without_travel(features))
         samples = torch.arange(len(embedded), device=embedded.device)
         embedded = embedded.index_put((samples, current), state, accumulate=True)
+        edges = edges | torch.eye(edges.shape[1], dtype=torch.bool, device=edges.device)  # padding
         attended, neighbours = embedded, blocking(edges)
         for layer in self.gat:
             attended = layer(attended, neighbours)
@@ -121,18 +122,17 @@ class MapAttention(nn.Module):
     def read(self, scene: Scene) -> Tokens:
         places, real = self._places(scene)
         raw = self.swin.tokens(scene.images, *real.shape) if scene.tokens is None else scene.tokens
-        return Tokens(
-            self.project(raw[:, : real.shape[1]]) + self.embed_places(places), places, real
-        )
+        return Tokens(self.project(raw) + self.embed_places(places), places, real)
 
     def _places(self, scene: Scene) -> tuple[Tensor, Tensor]:
         """(batch, tokens, 3) each token's centre x, y and side; and which tokens are real."""
-        sizes = torch.empty_like(scene.current)
-        for rows, group in scene.images:
-            sizes[rows] = group.shape[-1]
-        most = self.swin.tokens_across(max(group.shape[-1] for _, group in scene.images))
+        if scene.tokens is None:
+            most = self.swin.tokens_across(max(group.shape[-1] for _, group in scene.images)) ** 2
+        else:
+            most = scene.tokens.shape[1]
+        sizes = scene.image_sizes
         across = (sizes[:, None] + self.swin.stride - 1) // self.swin.stride
-        index = torch.arange(most**2, device=sizes.device)
+        index = torch.arange(most, device=sizes.device)
         x, y, side = scene.image_frames[..., None].unbind(1)
         pitch = side * self.swin.stride / sizes[:, None]
         x = x - side / 2 + (index % across + 0.5) * pitch

@@ -147,6 +147,7 @@ def test_the_swin_takes_any_size_and_remembers_none(settings):
 def test_tokens_lie_over_the_pixels_that_they_come_from(sac, table):
     scene, _ = scenes(table, [0])
     scene.images = [(torch.tensor([0]), torch.zeros(1, 32, 32, dtype=torch.uint8))]
+    scene.image_sizes = torch.tensor([32])
     scene.image_frames = torch.tensor([[10.0, 20, 4]])
     places = sac.actor.encoder.map.read(scene).places
     assert places.tolist() == [[[9, 19, 2], [11, 19, 2], [9, 21, 2], [11, 21, 2]]]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy.special import log_softmax
 
 from core_sim.environment import Environment
 from core_sim.errors import InputError
@@ -13,7 +14,7 @@ from learner.networks.prior import guesses, opinion
 from learner.players import PRETRAINED
 from learner.policy import decide
 from learner.ppo import PPO
-from learner.practice import STANDING_FEATURES, Practice
+from learner.practice import STANDING_FEATURES, Contests, Lessons, Practice
 from learner.pretrainer import read_state
 from learner.scenes import actor_scene
 from learner.variety import check_variety, vary
@@ -27,7 +28,7 @@ QUICK = sets(PRETRAIN_EPISODES=2, PRETRAIN_VALIDATION_GAP=100)
 
 def test_ppo_learns_to_choose_and_to_guess(settings):
     """One-decision episodes that pay for the first feature. A wall in view means little area."""
-    ppo, rng = PPO(settings), np.random.default_rng(0)
+    ppo, rng = PPO(settings, CPU), np.random.default_rng(0)
 
     def candidates(features, walls):
         rows = np.zeros((len(features), OUTLOOK_FEATURES), np.float32)
@@ -37,10 +38,12 @@ def test_ppo_learns_to_choose_and_to_guess(settings):
     def episode():
         features, walls = rng.normal(size=3), rng.random(3) < 0.5
         seen = candidates(features, walls)
-        choice = (opinion(weights, *seen) + rng.gumbel(size=3)).argmax()
+        logs = log_softmax(opinion(weights, *seen))
+        choice = (logs + rng.gumbel(size=3)).argmax()
         metrics = Metrics(True, 1, 50 - 5 * features[choice], *[0] * 7)
         standing = np.ones((1, STANDING_FEATURES), "f4"), np.zeros(1, "f4")
-        return Practice(metrics, *seen, np.where(walls, 1.0, 99), [3], [choice], *standing)
+        contests = Contests(*seen, [3], [choice], [logs[choice]], [0])
+        return Practice(metrics, contests, Lessons(*seen, np.where(walls, 1.0, 99)), *standing)
 
     for _ in range(40):
         weights = ppo.prior.arrays()

@@ -151,8 +151,10 @@ def test_a_frozen_backbone_is_shared_and_runs_once_for_each_image(varied, table,
         batch = replay.sample(16, np.random.default_rng(0), CPU, cache)
         sac.update(batch)
         assert not passes
-        for scene in (batch.own, batch.next_privileged):
-            direct = sac.actor.swin.tokens(scene.images, *scene.tokens.shape[:2])
+        plain = replay.sample(16, np.random.default_rng(0), CPU, None)
+        for name in ("own", "next_privileged"):
+            scene, images = getattr(batch, name), getattr(plain, name).images
+            direct = sac.actor.swin.tokens(images, *scene.tokens.shape[:2])
             assert torch.allclose(scene.tokens, direct, atol=5e-3)
     tuned = new_sac(settings.replace(FINE_TUNE_SWIN=True), CPU)
     assert all(parameter.requires_grad for parameter in tuned.critic.swin.parameters())
@@ -171,6 +173,9 @@ def test_tokens_kept_from_acting_go_to_their_own_decisions(
         assert 0 < len(run.cache.waiting) <= most_waiting
         run.store(table)
         assert not run.cache.waiting
-        scene = run.replay.sample(60, run.rng, CPU, run.cache).own
-        direct = run.sac.actor.swin.tokens(scene.images, *scene.tokens.shape[:2])
+        scene, plain = (
+            run.replay.sample(60, np.random.default_rng(0), CPU, cache).own
+            for cache in (run.cache, None)
+        )
+        direct = run.sac.actor.swin.tokens(plain.images, *scene.tokens.shape[:2])
         assert torch.allclose(scene.tokens, direct, atol=5e-3)

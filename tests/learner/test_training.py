@@ -31,6 +31,7 @@ from tests.learner.conftest import stirred
 
 CPU = torch.device("cpu")
 QUICK = {
+    "DEVICE": "cpu",
     "NUM_META_AGENT": 0,
     "PARALLEL_EPISODES": 3,
     "WARMUP_DECISIONS": 20,

@@ -28,7 +28,7 @@ def test_every_column_is_tame_and_nearly_all_vary(settings, changes):
         env.step(sensible(env))
     assert np.abs(rows).max() < 6
     assert (np.std(rows, 0) > 0).sum() > 50
-    assert all(row[-1] == 1 for row in rows)  # the field of view, so each is filled to its end
+    assert all(row[-2] >= row[-1] > 0 for row in rows)  # the map's sides, so each is filled up
 
 
 @pytest.mark.parametrize(
