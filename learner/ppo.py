@@ -96,6 +96,11 @@ class PPO(nn.Module):
             logs, entropy = part.under(self.prior)
             _descend(optimiser, -(logs + 0.5 * entropy).mean())
 
+    def inherit(self, prior: Prior, episodes: Sequence[Practice]) -> None:
+        """Go on from a prior, with the inputs' scales fitted to episodes that it has flown."""
+        self.prior.whiten(Decisions.of(episodes, prior).inputs)
+        self.prior.inherit(prior)
+
     def begin(self, episodes: Sequence[Practice]) -> None:
         """Start the average from `prior`, and the forecast from these episodes' true times."""
         self.average.load_state_dict(self.prior.state_dict())

@@ -49,7 +49,11 @@ def _begin(args: argparse.Namespace) -> None:
     if stored:
         if not stored.prior_settings()["USE_PRIOR"]:
             raise InputError(f"{stored.path}: these weights have no prior")
-        settings = settings.replace(**stored.prior_settings())
+        width = stored.prior_settings()["PRIOR_WIDTH"]
+        if "PRIOR_WIDTH" not in args.changes:
+            settings = settings.replace(PRIOR_WIDTH=width)
+        if width > settings.PRIOR_WIDTH:
+            raise InputError(f"{stored.path}: PRIOR_WIDTH is {width} there, and can only grow")
     folder, rng = new_folder(args.out or Path()), np.random.default_rng(args.seed or 0)
     run = Pretrainer(folder, PPO(settings, device), args.maps, maps, rng)
     with pool_of(cores()) as pool:

@@ -17,6 +17,7 @@ from core_sim.settings import Settings
 from learner.curriculum import Curriculum, report
 from learner.folders import weights_of
 from learner.logs import Logs
+from learner.networks.prior import Prior
 from learner.policy import choose_device
 from learner.ppo import PPO
 from learner.practice import Practice, Weights, play_prior, practise
@@ -56,11 +57,13 @@ class Pretrainer:
 
     def begin(self, weights: Stored | None, pool: Executor) -> None:
         """Start from the prior in a weights file, or else from a copy of the teacher's choices."""
-        prior, count = self.ppo.prior, min(8 * self.settings.PRETRAIN_EPISODES, FIRST_EPISODES)
+        count = min(8 * self.settings.PRETRAIN_EPISODES, FIRST_EPISODES)
         if weights:
             with weights.blame():
+                prior = Prior(weights.prior_settings()["PRIOR_WIDTH"]).to(self.ppo.device)
                 prior.load_state_dict(weights.under("actor.prior."))
             episodes = _landed(self._launch(prior.arrays(), count, pool))
+            self.ppo.inherit(prior, episodes)
         else:
             self.ppo.imitate(episodes := _landed(self._launch(None, count, pool)))
         self.ppo.begin(episodes)

@@ -54,12 +54,28 @@ class Prior(nn.Module):
         self.register_buffer("centre", torch.zeros(INPUTS))
         self.register_buffer("whitening", torch.eye(INPUTS))
 
+    @torch.no_grad()
     def whiten(self, inputs: Tensor) -> None:
         """Make inputs like these uncorrelated. Many are alike, and their differences matter."""
         scale = 1 / inputs.std(0, correction=0).clamp(min=0.2)
         variances, axes = torch.linalg.eigh((inputs * scale).T.cov(correction=0))
         self.centre[:] = inputs.mean(0)
         self.whitening[:] = scale[:, None] * (axes / (variances + RIDGE).sqrt()) @ axes.T
+
+    @torch.no_grad()
+    def inherit(self, other: "Prior") -> None:
+        """Decide as a prior that is no wider does, but keep this whitening."""
+        for name, old in other.named_parameters():
+            own = self.get_parameter(name)
+            own[..., : old.shape[-1]] = 0  # further units start with no say
+            own[tuple(map(slice, old.shape))] = old
+        change = torch.linalg.solve(self.whitening, other.whitening)
+        first = self.scorer["first"][:, : len(other.scorer["first_bias"])]
+        self.scorer["first_bias"][: first.shape[1]] += (
+            (self.centre - other.centre) @ other.whitening @ first
+        )
+        first[:] = change @ first
+        self.scorer["direct"][:] = change @ self.scorer["direct"]
 
     def arrays(self) -> dict[str, Any]:
         return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}

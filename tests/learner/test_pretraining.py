@@ -10,14 +10,14 @@ from core_sim.kernels.grid import FREE, OCCUPIED
 from core_sim.kernels.outlook import OUTLOOK_FEATURES
 from core_sim.metrics import Metrics
 from learner import pretrain, train, tune
-from learner.networks.prior import guesses, opinion
+from learner.networks.prior import Prior, guesses, opinion
 from learner.players import PRETRAINED
 from learner.policy import decide
-from learner.ppo import PPO
-from learner.practice import STANDING_FEATURES, Contests, Lessons, Practice
+from learner.ppo import PPO, Decisions
+from learner.practice import STANDING_FEATURES, Contests, Lessons, Practice, practise
 from learner.pretrainer import read_state
 from learner.scenes import actor_scene
-from learner.variety import check_variety, vary
+from learner.variety import Variant, check_variety, vary
 from learner.weights import load_actor, new_sac, read_weights
 from tests.helpers import advance, assert_one_line, corridor, easy_map, run, sets
 from tests.learner.conftest import played
@@ -70,8 +70,10 @@ def test_pretraining_repeats_resumes_and_leads_on_to_sac(maps, tmp_path):
     assert read_state(first).content["progress"]["decisions"] > decisions
     assert not torch.equal(before["scorer.direct"], prior(first)["scorer.direct"])
 
-    onward = pretrained("onward", f"--init-from={weights_of(first)}")
-    assert torch.equal(prior(onward)["whitening"], before["whitening"])
+    onward = pretrained("onward", f"--init-from={weights_of(first)}", *sets(PRIOR_WIDTH=70))
+    assert len(prior(onward)["scorer.last"]) == 70
+    with pytest.raises(InputError, match="PRIOR_WIDTH is 70 there"):
+        pretrained("narrow", f"--init-from={weights_of(onward)}", *sets(PRIOR_WIDTH=64))
     train.main(
         arguments(maps, tmp_path / "sac", "--decisions=150", "--init-from", weights_of(first))
     )
@@ -80,6 +82,19 @@ def test_pretraining_repeats_resumes_and_leads_on_to_sac(maps, tmp_path):
     actors = [load_actor(weights_of(folder)) for folder in (first, finished)]
     assert not torch.equal(*(actor.heading[0].weight for actor in actors))
     train.main([f"--resume={finished}", "--decisions=200"])
+
+
+@pytest.mark.parametrize("further", [0, 16])
+def test_an_heir_decides_as_its_prior_did(settings, further):
+    stored = read_weights(PRETRAINED)
+    old = Prior(width := stored.prior_settings()["PRIOR_WIDTH"])
+    old.load_state_dict(stored.under("actor.prior."))
+    ppo = PPO(settings.replace(PRIOR_WIDTH=width + further), CPU)
+    episode = practise(old.arrays(), Variant(easy_map("office"), settings, 0))
+    ppo.inherit(old, [episode])
+    assert not torch.allclose(ppo.prior.whitening, old.whitening, atol=0.1)
+    logs, _ = Decisions.of([episode], ppo.prior).under(ppo.prior)
+    assert logs.tolist() == pytest.approx(episode.contests.logs.tolist(), abs=0.01)
 
 
 def test_an_actor_starts_as_its_prior(settings):
