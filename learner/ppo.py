@@ -35,7 +35,7 @@ class Decisions:
     @classmethod
     def of(cls, episodes: Sequence[Practice], prior: Prior) -> "Decisions":
         contests = (episode.contests for episode in episodes)
-        outlooks, close_ups, counts, choices, logs, _ = _tensors(contests, prior.centre.device)
+        outlooks, close_ups, counts, choices, logs, _ = _tensors(contests)
         pieces = zip(outlooks.split(GUESS_BATCH), close_ups.split(GUESS_BATCH), strict=True)
         weights = prior.state_dict()
         inputs = torch.cat([with_guesses(weights, *piece) for piece in pieces])
@@ -44,7 +44,7 @@ class Decisions:
     def under(self, prior: Prior) -> tuple[Tensor, Tensor]:
         """Per decision: the log probability of its choice, and the entropy."""
         logits = scores(prior.state_dict(keep_vars=True), self.inputs)
-        owner, blank = torch.repeat_interleave(self.counts), logits.new_zeros(len(self.counts))
+        owner, blank = torch.repeat_interleave(self.counts), torch.zeros(len(self.counts))
         logits = logits - torch.segment_reduce(logits.detach(), "max", lengths=self.counts)[owner]
         logs = logits - blank.index_add(0, owner, logits.exp()).log()[owner]
         taken = self.counts.cumsum(0) - self.counts + self.choices
@@ -74,13 +74,12 @@ class PPO(nn.Module):
 
     rounds: Tensor
 
-    def __init__(self, settings: Settings, device: torch.device) -> None:
+    def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self.settings, self.device = settings, device
+        self.settings = settings
         self.prior, self.forecast = Prior(settings.PRIOR_WIDTH), Forecast()
         self.average = copy.deepcopy(self.prior)
         self.register_buffer("rounds", torch.zeros((), dtype=torch.long))
-        self.to(device)
         self.optimiser = torch.optim.Adam(self.prior.scorer.parameters(), betas=(0.9, 0.98))
         self.guesser = torch.optim.AdamW(self.prior.guesser.parameters(), GUESS_RATE, fused=True)
         self.forecaster = torch.optim.Adam(self.forecast.parameters(), FORECAST_RATE, fused=True)
@@ -111,11 +110,11 @@ class PPO(nn.Module):
     def update(self, episodes: Sequence[Practice]) -> dict[str, float]:
         """One pass over episodes that `prior` has lately flown."""
         settings, parts = self.settings, self._parts(episodes, PARTS)
-        lefts, savings = zip(*map(self._judge, episodes, self._forecasts(episodes)), strict=True)
+        lefts, savings = zip(*(self._judge(episode) for episode in episodes), strict=True)
         rate = settings.PRETRAIN_LEARNING_RATE / (1 + int(self.rounds) / SETTLING) ** 0.5
         self.optimiser.param_groups[0]["lr"] = rate
         for k, part in enumerate(parts):
-            saved = torch.from_numpy(np.concatenate(savings[k::PARTS])).to(self.device)
+            saved = torch.from_numpy(np.concatenate(savings[k::PARTS]))
             saved -= saved.mean()
             logs, entropy = part.under(self.prior)
             ratio = (logs - part.logs).exp()
@@ -136,15 +135,10 @@ class PPO(nn.Module):
         }
 
     @torch.no_grad()
-    def _forecasts(self, episodes: Sequence[Practice]) -> list[Floats]:
-        (standings,) = _tensors(([episode.standings] for episode in episodes), self.device)
-        lefts = self.forecast(standings).cpu().split([len(episode.times) for episode in episodes])
-        return [left.numpy() for left in lefts]
-
-    def _judge(self, episode: Practice, forecast: Floats) -> tuple[Floats, Floats]:
+    def _judge(self, episode: Practice) -> tuple[Floats, Floats]:
         """The time left at each standing, as a λ-return; and the seconds each contest saved."""
         times, end = episode.times, episode.metrics.completion_time
-        forecasts = times + forecast
+        forecasts = times + self.forecast(torch.from_numpy(episode.standings)).numpy()
         trust = np.exp(-np.diff(times) / self.settings.PRETRAIN_HORIZON).tolist()
         ends = [end]
         for later, weight in zip(forecasts[:0:-1].tolist(), trust[::-1], strict=True):
@@ -156,8 +150,8 @@ class PPO(nn.Module):
 
     def _fit_forecast(self, episodes: Sequence[Practice], lefts: Sequence[Floats]) -> float:
         pairs = zip((episode.standings for episode in episodes), lefts, strict=True)
-        (standings, targets), errors = _tensors(pairs, self.device), []
-        for rows in torch.randperm(len(targets), device=self.device).split(FORECAST_BATCH):
+        (standings, targets), errors = _tensors(pairs), []
+        for rows in torch.randperm(len(targets)).split(FORECAST_BATCH):
             seconds = self.forecast(standings[rows])
             error = ((seconds - targets[rows]) / (seconds.detach() + 50)).square().mean()
             _descend(self.forecaster, error)
@@ -165,9 +159,9 @@ class PPO(nn.Module):
         return float(np.mean(errors))
 
     def _fit_guesses(self, episodes: Sequence[Practice]) -> float:
-        outlooks, close_ups, areas = _tensors((e.lessons for e in episodes), self.device)
-        truth, errors = (areas[:, None] < areas.new_tensor(AREAS)).float(), []
-        for rows in torch.randperm(len(truth), device=self.device).split(GUESS_BATCH):
+        outlooks, close_ups, areas = _tensors(episode.lessons for episode in episodes)
+        truth, errors = (areas[:, None] < torch.tensor(AREAS)).float(), []
+        for rows in torch.randperm(len(truth)).split(GUESS_BATCH):
             logits = guesses(self.prior.state_dict(keep_vars=True), outlooks[rows], close_ups[rows])
             error = nn.functional.binary_cross_entropy_with_logits(logits, truth[rows])
             _descend(self.guesser, error)
@@ -179,8 +173,8 @@ class PPO(nn.Module):
         return [Decisions.of(part, self.prior) for part in parts]
 
 
-def _tensors(records: Iterable[Sequence[Any]], device: torch.device) -> list[Tensor]:
-    return [torch.from_numpy(column).to(device) for column in joined(records)]
+def _tensors(records: Iterable[Sequence[Any]]) -> list[Tensor]:
+    return [torch.from_numpy(column) for column in joined(records)]
 
 
 def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:

@@ -1,4 +1,4 @@
-"""Pretrain a policy's prior with PPO, flying on every core. Ctrl-C saves and stops."""
+"""Pretrain a policy's prior with PPO, on the CPU cores. Ctrl-C saves and stops."""
 
 import argparse
 import time
@@ -37,14 +37,12 @@ def _begin(args: argparse.Namespace) -> None:
     import numpy as np
     import torch
 
-    from learner.policy import choose_device
     from learner.ppo import PPO
     from learner.pretrainer import Pretrainer
     from learner.weights import read_weights
 
     torch.set_num_threads(1)  # each core has its own process, and threads do not survive a fork
     torch.manual_seed(args.seed or 0)
-    device = choose_device(settings)
     stored = read_weights(weights_path(args.init_from)) if args.init_from else None
     if stored:
         if not stored.prior_settings()["USE_PRIOR"]:
@@ -55,7 +53,7 @@ def _begin(args: argparse.Namespace) -> None:
         if width > settings.PRIOR_WIDTH:
             raise InputError(f"{stored.path}: PRIOR_WIDTH is {width} there, and can only grow")
     folder, rng = new_folder(args.out or Path()), np.random.default_rng(args.seed or 0)
-    run = Pretrainer(folder, PPO(settings, device), args.maps, maps, rng)
+    run = Pretrainer(folder, PPO(settings), args.maps, maps, rng)
     with pool_of(cores()) as pool:
         run.begin(stored, pool)
     run.save()

@@ -18,7 +18,6 @@ from learner.curriculum import Curriculum, report
 from learner.folders import weights_of
 from learner.logs import Logs
 from learner.networks.prior import Prior
-from learner.policy import choose_device
 from learner.ppo import PPO
 from learner.practice import Practice, Weights, play_prior, practise
 from learner.variety import draw_maps, vary
@@ -26,7 +25,7 @@ from learner.weights import Stored, new_sac, read_run, save_state, save_weights
 
 KIND, VERSION = "pretraining", 2
 STATE = "pretraining.safetensors"
-FIRST_EPISODES = 1024  # at most, before the first update
+FIRST_ROUNDS, MOST_FIRST_EPISODES = 8, 1024  # flown before the first update
 
 Round = Iterator[Practice | None]
 
@@ -57,10 +56,10 @@ class Pretrainer:
 
     def begin(self, weights: Stored | None, pool: Executor) -> None:
         """Start from the prior in a weights file, or else from a copy of the teacher's choices."""
-        count = min(8 * self.settings.PRETRAIN_EPISODES, FIRST_EPISODES)
+        count = min(FIRST_ROUNDS * self.settings.PRETRAIN_EPISODES, MOST_FIRST_EPISODES)
         if weights:
             with weights.blame():
-                prior = Prior(weights.prior_settings()["PRIOR_WIDTH"]).to(self.ppo.device)
+                prior = Prior(weights.prior_settings()["PRIOR_WIDTH"])
                 prior.load_state_dict(weights.under("actor.prior."))
             episodes = _landed(self._launch(prior.arrays(), count, pool))
             self.ppo.inherit(prior, episodes)
@@ -117,7 +116,7 @@ def read_state(folder: Path) -> Stored:
 
 def resume(stored: Stored, settings: Settings, sources: list[str], maps: list[Map]) -> Pretrainer:
     """All but Adam's moments, which a few rounds restore."""
-    ppo, rng = PPO(settings, choose_device(settings)), np.random.default_rng()
+    ppo, rng = PPO(settings), np.random.default_rng()
     with stored.blame():
         ppo.load_state_dict(stored.tensors)
         rng.bit_generator.state = stored.content["random"]

@@ -60,10 +60,9 @@ class Run:
         replay.add(episode)
         if self.cache:
             self.cache.adopt(episode, first)
-            # In one batch: a GPU takes as long over the few new images that each update draws.
-            self.cache.fetch(
-                replay.table, PRIVILEGED, np.arange(max(first, replay.oldest), replay.added)
-            )
+            # Read the critic's images as one batch, and not a few in each update.
+            kept = np.arange(max(first, replay.oldest), replay.added)
+            self.cache.fetch(replay.table, PRIVILEGED, kept)
 
     def save_weights(self, name: str) -> None:
         notes = {key: getattr(self.progress, key) for key in ("decisions", "updates", "seconds")}

@@ -10,7 +10,6 @@ from torch import Tensor, nn
 
 from core_sim.settings import Settings
 from learner.averaging import newest_share
-from learner.capture import Captured
 from learner.networks.actor import Actor, Choice
 from learner.networks.critic import Appraisal, Critic
 from learner.scenes import Scene
@@ -54,24 +53,9 @@ class SAC(nn.Module):
             {"params": [self.log_temperatures], "lr": settings.TEMPERATURE_LEARNING_RATE},
         ]
         self.optimiser = torch.optim.Adam(groups, lr=settings.LEARNING_RATE, fused=True)
-        self.captured = Captured(self.gradients)
 
     def update(self, batch: Transitions) -> dict[str, float]:
         """One gradient step. If anything is not finite, it raises and changes nothing."""
-        if batch.reward.is_cuda and batch.own.tokens is not None:  # a Swin is not for a graph
-            with torch.cuda.device(batch.reward.device):
-                series = self.captured(batch)
-        else:
-            series = self.gradients(batch)
-        values = torch.stack(list(series.values())).tolist()  # the update's one wait for a GPU
-        if not all(map(math.isfinite, values)):
-            raise FloatingPointError("a loss or a gradient is not finite")
-        self.optimiser.step()
-        self._follow()
-        return dict(zip(series, values, strict=True))
-
-    def gradients(self, batch: Transitions) -> dict[str, Tensor]:
-        """Give the parameters theirs. Returns figures to log."""
         with torch.no_grad():
             choice, appraisal = self.actor(batch.next_own), self.target(batch.next_privileged)
             next_value, _ = self._soft_value(choice, appraisal, self.target)
@@ -111,7 +95,12 @@ class SAC(nn.Module):
             series["entropy/heading"] = surplus[:, 1].mean() + self._heading_target()
         else:
             series["entropy/from_prior"] = choice.divergences().sum(1).mean()
-        return {name: value.detach() for name, value in series.items()}
+        values = torch.stack(list(series.values())).tolist()  # the update's one wait for a GPU
+        if not all(map(math.isfinite, values)):
+            raise FloatingPointError("a loss or a gradient is not finite")
+        self.optimiser.step()
+        self._follow()
+        return dict(zip(series, values, strict=True))
 
     @torch.no_grad()
     def _follow(self) -> None:

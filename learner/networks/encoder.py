@@ -72,7 +72,6 @@ class Encoder(nn.Module):
         embedded = self.embed_nodes(features if self.uses_travel else _without_travel(features))
         samples = torch.arange(len(embedded), device=embedded.device)
         embedded = embedded.index_put((samples, current), state, accumulate=True)
-        edges = edges | torch.eye(edges.shape[1], dtype=torch.bool, device=edges.device)  # padding
         attended, neighbours = embedded, blocking(edges)
         for layer in self.gat:
             attended = layer(attended, neighbours)

@@ -78,7 +78,7 @@ class Prior(nn.Module):
         self.scorer["direct"][:] = change @ self.scorer["direct"]
 
     def arrays(self) -> dict[str, Any]:
-        return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
+        return {name: tensor.numpy().copy() for name, tensor in self.state_dict().items()}
 
     def forward(self, outlook: Tensor, close_ups: Tensor) -> Tensor:
         return opinion(self.state_dict(keep_vars=True), outlook, close_ups)

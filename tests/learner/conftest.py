@@ -23,9 +23,9 @@ def played(site, settings, seed=0):
     return rollout.finish().transitions
 
 
-def stirred(settings, device="cpu"):
+def stirred(settings):
     """New networks, but with the branches that start silent given a say."""
-    sac = new_sac(settings, torch.device(device))
+    sac = new_sac(settings, torch.device("cpu"))
     for layer in sac.modules():
         if isinstance(layer, torch.nn.Linear) and not layer.weight.any():
             layer.reset_parameters()

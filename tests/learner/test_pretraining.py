@@ -1,4 +1,7 @@
+import subprocess
+
 import numpy as np
+import psutil
 import pytest
 import torch
 from scipy.special import log_softmax
@@ -19,7 +22,17 @@ from learner.pretrainer import read_state
 from learner.scenes import actor_scene
 from learner.variety import Variant, check_variety, vary
 from learner.weights import load_actor, new_sac, read_weights
-from tests.helpers import advance, assert_one_line, corridor, easy_map, run, sets
+from tests.helpers import (
+    ENVIRONMENT,
+    advance,
+    assert_one_line,
+    command,
+    corridor,
+    easy_map,
+    run,
+    sets,
+    wait_for,
+)
 from tests.learner.conftest import played
 from tests.learner.test_training import CPU, arguments, only_run, weights_of
 
@@ -28,7 +41,7 @@ QUICK = sets(PRETRAIN_EPISODES=2, PRETRAIN_VALIDATION_GAP=100)
 
 def test_ppo_learns_to_choose_and_to_guess(settings):
     """One-decision episodes that pay for the first feature. A wall in view means little area."""
-    ppo, rng = PPO(settings, CPU), np.random.default_rng(0)
+    ppo, rng = PPO(settings), np.random.default_rng(0)
 
     def candidates(features, walls):
         rows = np.zeros((len(features), OUTLOOK_FEATURES), np.float32)
@@ -84,12 +97,28 @@ def test_pretraining_repeats_resumes_and_leads_on_to_sac(maps, tmp_path):
     train.main([f"--resume={finished}", "--decisions=200"])
 
 
+def test_a_killed_run_leaves_no_worker_and_resumes(maps, tmp_path):
+    line = command("learner.pretrain", *arguments(maps, tmp_path, *QUICK))
+    with subprocess.Popen(line, env=ENVIRONMENT) as process:
+        try:
+            wait_for(lambda: list(tmp_path.glob("train/2*/tensorboard/*")), process)
+            wait_for(psutil.Process(process.pid).children, process)
+            workers = psutil.Process(process.pid).children()
+        finally:
+            process.kill()
+    alive = psutil.wait_procs(workers, 10)[1]
+    for worker in (left := [w for w in alive if w.status() != psutil.STATUS_ZOMBIE]):
+        worker.kill()
+    assert not left
+    pretrain.main([f"--resume={only_run(tmp_path)}", "--decisions=1"])
+
+
 @pytest.mark.parametrize("further", [0, 16])
 def test_an_heir_decides_as_its_prior_did(settings, further):
     stored = read_weights(PRETRAINED)
     old = Prior(width := stored.prior_settings()["PRIOR_WIDTH"])
     old.load_state_dict(stored.under("actor.prior."))
-    ppo = PPO(settings.replace(PRIOR_WIDTH=width + further), CPU)
+    ppo = PPO(settings.replace(PRIOR_WIDTH=width + further))
     episode = practise(old.arrays(), Variant(easy_map("office"), settings, 0))
     ppo.inherit(old, [episode])
     assert not torch.allclose(ppo.prior.whitening, old.whitening, atol=0.1)
