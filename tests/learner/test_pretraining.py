@@ -127,8 +127,9 @@ def test_an_heir_decides_as_its_prior_did(settings, further):
 
 
 def test_an_actor_starts_as_its_prior(settings):
-    actor = new_sac(settings.replace(USE_PRIOR=True), CPU).actor
-    actor.prior.load_state_dict(read_weights(PRETRAINED).under("actor.prior."))
+    stored = read_weights(PRETRAINED)
+    actor = new_sac(settings.replace(**stored.prior_settings()), CPU).actor
+    actor.prior.load_state_dict(stored.under("actor.prior."))
     observation = advance(Environment(easy_map("office"), actor.settings), 20).observe()
     logits = opinion(actor.prior.arrays(), *observation.outlook)
     action = decide(actor, observation, actor.settings)

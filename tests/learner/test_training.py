@@ -25,7 +25,7 @@ from learner.policy import play_together
 from learner.run import read_state, resume
 from learner.scenes import actor_scene
 from learner.train import main
-from learner.weights import load_actor, new_sac, read_weights, save_weights
+from learner.weights import VERSION, load_actor, new_sac, read_weights, save_weights
 from tests.helpers import ENVIRONMENT, assert_one_line, command, run, sets, wait_for
 from tests.learner.conftest import stirred
 
@@ -201,8 +201,8 @@ def test_damaged_foreign_and_future_weights_are_refused(settings, tmp_path):
         (lambda: path.write_bytes(whole[:5000]), "damaged"),
         (lambda: torch.save(tensors, path), "damaged, or not a weights file"),
         (lambda: save_file(tensors, path), "not a weights file"),
-        (lambda: save_file(tensors, path, header("weights", 2, {})), "newer zlr-explore"),
-        (lambda: save_file(fewer, path, header("weights", 1, stored.content)), "merge"),
+        (lambda: save_file(tensors, path, header("weights", VERSION + 1, {})), "newer zlr-explore"),
+        (lambda: save_file(fewer, path, header("weights", VERSION, stored.content)), "merge"),
     ]:
         spoil()
         with pytest.raises(InputError, match=words):
