@@ -54,7 +54,6 @@ class Prior(nn.Module):
         self.register_buffer("centre", torch.zeros(INPUTS))
         self.register_buffer("whitening", torch.eye(INPUTS))
 
-    @torch.no_grad()
     def whiten(self, inputs: Tensor) -> None:
         """Make inputs like these uncorrelated. Many are alike, and their differences matter."""
         scale = 1 / inputs.std(0, correction=0).clamp(min=0.2)

@@ -14,6 +14,7 @@ from tests.helpers import easy_map, sensible
 from tests.simulator.test_observation import knowing, open_ended_corridor
 
 SHARE_WHO_KNOW = 45  # of the unlinked teammates
+FIELD_OF_VIEW = 86
 
 
 def outlook_of(knowledge, settings):
@@ -28,6 +29,7 @@ def test_every_column_is_tame_and_nearly_all_vary(settings, changes):
         env.step(sensible(env))
     assert np.abs(rows).max() < 6
     assert (np.std(rows, 0) > 0).sum() > 50
+    assert all(row[FIELD_OF_VIEW] == 1 for row in rows)
     assert all(row[-2] >= row[-1] > 0 for row in rows)  # the map's sides, so each is filled up
 
 
