@@ -2,13 +2,13 @@
 
 import argparse
 import math
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 from tabulate import tabulate
-from tqdm import tqdm
 
 from core_sim.maps.map import TIERS
 from core_sim.maps.sources import find_maps, some_of
@@ -60,7 +60,9 @@ def compare(row, policy):
     unit = "s" if row.metric == "completion_time" else "m"
     cells = [f"{row.name} ({unit})", len(maps), *(f"{mean:.1f}" for mean in values.mean(1))]
     shares = " / ".join(f"{100 * share:.4g}" for share in successes.mean(1).round(3))
-    return [*cells, "{:+.1f} ± {:.1f}".format(*gap), shares], gap
+    cells += ["{:+.1f} ± {:.1f}".format(*gap), shares]
+    print(*cells, sep=" | ", file=sys.stderr)  # the whole table takes tens of minutes
+    return cells, gap
 
 
 def draw(names, gaps, path):
@@ -81,8 +83,7 @@ def main():
     parser.add_argument("--plot", type=Path, default="results.png")
     args = parser.parse_args()
     tests = rows(args.marvel_maps)
-    outcomes = [compare(row, args.policy) for row in tqdm(tests, "tests", disable=None)]
-    cells, gaps = zip(*outcomes, strict=True)
+    cells, gaps = zip(*(compare(row, args.policy) for row in tests), strict=True)
     policies = (f"`{name}`" for name in (*RIVALS, args.policy))
     headings = ["Test", "Maps", *policies, "Against the best (%)", "Success (%)"]
     print(tabulate(cells, headings, "github", disable_numparse=True))
