@@ -148,7 +148,7 @@ VALIDATION_MAPS = 32  # per tier
 VALIDATION_GAP = 10_000  # decisions
 
 REPLAY_SIZE = 50_000  # decisions
-WARMUP_DECISIONS = 1000  # collected before the first update
+WARMUP_DECISIONS = 1000  # in the replay before the first update
 SAMPLES_PER_DECISION = 8.0  # how often a decision is replayed, on average
 BATCH_SIZE = 64
 RETURN_STEPS = 1  # decisions whose rewards are summed before the critic takes over

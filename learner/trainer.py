@@ -63,7 +63,8 @@ class Trainer:
         actor, cache = self.run.sac.actor, self.run.cache
         actions = act(actor, Table.joined(tables), explore=True, cache=cache) if tables else []
         self.progress.decisions += len(actions)
-        if len(self.run.replay) and self.progress.decisions >= self.settings.WARMUP_DECISIONS:
+        # Episodes in flight do not count: with many of them, the first to end would be overfitted.
+        if self.progress.updates or self.run.replay.added >= self.settings.WARMUP_DECISIONS:
             samples = len(actions) * self.settings.SAMPLES_PER_DECISION
             self.progress.updates_owed += samples / self.settings.BATCH_SIZE
         for collector, harvest in harvests.items():

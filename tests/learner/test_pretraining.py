@@ -34,7 +34,7 @@ from tests.helpers import (
     wait_for,
 )
 from tests.learner.conftest import played
-from tests.learner.test_training import CPU, arguments, only_run, weights_of
+from tests.learner.runs import CPU, arguments, only_run, weights_of
 
 QUICK = sets(PRETRAIN_EPISODES=2, PRETRAIN_VALIDATION_GAP=100)
 

@@ -13,7 +13,7 @@ import pytest
 
 from learner.train import main
 from tests.helpers import ENVIRONMENT, command, wait_for
-from tests.learner.test_training import arguments, only_run, progress, tensorboard
+from tests.learner.runs import arguments, only_run, progress, tensorboard
 
 # A link that leads nowhere, so that Ray has an outside address that it could wrongly take.
 NETWORK = """

@@ -12,7 +12,6 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 from swanlab.proto.swanlab.record.v1.record_pb2 import Record
 from swanlab.sdk.internal.core_python.store import DataStoreReader
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from core_sim.errors import InputError
 from core_sim.files import header
@@ -28,48 +27,16 @@ from learner.train import main
 from learner.weights import VERSION, load_actor, new_sac, read_weights, save_weights
 from tests.helpers import ENVIRONMENT, assert_one_line, command, run, sets, wait_for
 from tests.learner.conftest import stirred
-
-CPU = torch.device("cpu")
-QUICK = {
-    "DEVICE": "cpu",
-    "NUM_META_AGENT": 0,
-    "PARALLEL_EPISODES": 3,
-    "WARMUP_DECISIONS": 20,
-    "BATCH_SIZE": 8,
-    "SAMPLES_PER_DECISION": 0.5,
-    "REPLAY_SIZE": 150,
-    "LOG_GAP": 30,
-    "VALIDATION_GAP": 100,
-    "SWANLAB_MODE": "disabled",
-}
-
-
-def arguments(maps, out, *more, **changes):
-    usual = ["--profile=compact", f"--maps={maps}", f"--out={out}"]
-    return [*usual, *map(str, more), *sets(**QUICK | changes)]
-
-
-def train(maps, out, *more, decisions=150, **changes):
-    main(arguments(maps, out, "--decisions", decisions, *more, **changes))
-    return only_run(out)
-
-
-def only_run(out):
-    (folder,) = (out / "train").glob("2*")
-    return folder
-
-
-def weights_of(folder, name="policy"):
-    return folder.parent.parent / "checkpoint" / folder.name / f"{name}.safetensors"
-
-
-def progress(folder):
-    return read_state(folder).content["progress"]
-
-
-def tensorboard(folder):
-    events = EventAccumulator(str(folder / "tensorboard")).Reload()
-    return {tag: {e.step: e.value for e in events.Scalars(tag)} for tag in events.Tags()["scalars"]}
+from tests.learner.runs import (
+    CPU,
+    QUICK,
+    arguments,
+    only_run,
+    progress,
+    tensorboard,
+    train,
+    weights_of,
+)
 
 
 def swanlab(folder):
@@ -90,6 +57,14 @@ def test_a_seed_repeats_a_run(maps, tmp_path):
     )
     torch.testing.assert_close(a, b, rtol=0, atol=0)
     assert not torch.equal(a["actor.encoder.merge.weight"], c["actor.encoder.merge.weight"])
+
+
+def test_episodes_in_flight_do_not_end_the_warm_up(maps, tmp_path):
+    folder = train(maps, tmp_path, PARALLEL_EPISODES=16, WARMUP_DECISIONS=100)
+    assert 0 < len(read_state(folder).tensors["replay.reward"]) < 100
+    assert progress(folder)["updates"] == 0
+    main([f"--resume={folder}", "--decisions=600"])
+    assert progress(folder)["updates"] > 0
 
 
 def test_a_resumed_run_goes_on_averaging_and_saves_the_average(maps, tmp_path):
