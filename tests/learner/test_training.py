@@ -60,10 +60,11 @@ def test_a_seed_repeats_a_run(maps, tmp_path):
 
 
 def test_episodes_in_flight_do_not_end_the_warm_up(maps, tmp_path):
-    folder = train(maps, tmp_path, PARALLEL_EPISODES=16, WARMUP_DECISIONS=100)
-    assert 0 < len(read_state(folder).tensors["replay.reward"]) < 100
+    changes = {"PARALLEL_EPISODES": 16, "WARMUP_DECISIONS": 300, "REPLAY_SIZE": 1000}
+    folder = train(maps, tmp_path, decisions=360, **changes)
+    assert 0 < len(read_state(folder).tensors["replay.reward"]) < 300
     assert progress(folder)["updates"] == 0
-    main([f"--resume={folder}", "--decisions=600"])
+    main([f"--resume={folder}", "--decisions=700"])
     assert progress(folder)["updates"] > 0
 
 
