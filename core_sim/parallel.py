@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -43,7 +44,9 @@ def spread(
 def pool_of(workers: int) -> Iterator[Executor]:
     """Processes of one thread each, that end with the block."""
     strangers = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(workers, initializer=_prepare_worker)
+    # Forked workers start at once, and have the caller's policy even if no file defines it.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+    pool = ProcessPoolExecutor(workers, context, initializer=_prepare_worker)
     try:
         yield pool
     except BaseException:
