@@ -13,7 +13,7 @@ from core_sim.maps.collection import (
     previous_collection,
     save_collection,
 )
-from core_sim.maps.families import FAMILIES
+from core_sim.maps.families import ALL_FAMILIES, FAMILIES
 from core_sim.maps.generate import generate_all
 from core_sim.maps.images import write_png
 from core_sim.maps.map import TIERS
@@ -100,8 +100,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         )
 
     generate = commands.add_parser("generate", help="write seeded maps as dataset PNGs")
-    generate.add_argument("--family", nargs="+", choices=list(FAMILIES), default=list(FAMILIES))
-    generate.add_argument("--tier", nargs="+", choices=TIERS, default=TIERS)
+    generate.add_argument("--family", nargs="+", choices=ALL_FAMILIES, default=list(FAMILIES))
+    generate.add_argument("--tier", nargs="+", choices=TIERS, help="default: all")
     generate.add_argument("--count", type=count, default=10, help="for each family and tier")
     generate.add_argument("--seed", type=int, default=0, help="of the first map")
     generate.add_argument("--out", type=Path, help="default: MAP_FOLDER/generated")

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from core_sim.arrays import Bools
+from core_sim.maps.realistic import building, pillars
 
 
 def rooms(rng: Generator, height: int, width: int) -> Bools:
@@ -103,6 +104,11 @@ def hall(rng: Generator, height: int, width: int) -> Bools:
     return free
 
 
+# What `generated/train` mixes, in equal numbers of each tier.
 FAMILIES: dict[str, Callable[[Generator, int, int], Bools]] = {
     family.__name__: family for family in (rooms, maze, warehouse, office, hall)
 }
+ALL_FAMILIES = FAMILIES | {"building": building, "pillars": pillars}
+# These come in the sizes of what they stand for unless a tier is asked for: the median floor in
+# cells, and the deviation of its logarithm.
+NATURAL_SIZES = {"building": (4700, 0.6), "pillars": (3300, 0.4)}

@@ -8,16 +8,16 @@ import numpy as np
 
 from core_sim.errors import InputError
 from core_sim.maps.collection import TEST, collect, collection_path, previous_collection
-from core_sim.maps.families import FAMILIES
+from core_sim.maps.families import ALL_FAMILIES, FAMILIES
 from core_sim.maps.generate import generate_all
 from core_sim.maps.map import SPLITS, TIERS, Map
 from core_sim.maps.reading import Reading, lies_in, map_files, read_all
 from core_sim.settings import Settings
 
-GROUPS = ("all", *TIERS, "generated", *FAMILIES)
+GROUPS = ("all", *TIERS, "generated", *ALL_FAMILIES)
 MAPS_HELP = (
     "files, folders, or GROUP/SPLIT: a split (train, val, test) of the collection (all, "
-    f"{', '.join(TIERS)}) or of generated maps (generated, {', '.join(FAMILIES)})"
+    f"{', '.join(TIERS)}) or of generated maps (generated, {', '.join(ALL_FAMILIES)})"
 )
 MOST_NOTES = 10
 FEWEST_TO_HOLD_OUT = 20  # layouts
@@ -109,8 +109,8 @@ def _split(group: str, split: str, settings: Settings, quiet: bool = False) -> l
         if not quiet:
             _say(f"no collection at {path}: using generated maps for {group}/{split}")
     seeds = [f"{split}{k}" for k in range(settings.GENERATED_MAPS[SPLITS.index(split)])]
-    families = [group] if group in FAMILIES else list(FAMILIES)
-    return generate_all(families, tiers, seeds, settings.CELL_SIZE)
+    families = [group] if group in ALL_FAMILIES else list(FAMILIES)
+    return generate_all(families, [group] if group in TIERS else None, seeds, settings.CELL_SIZE)
 
 
 def _say(message: str) -> None:

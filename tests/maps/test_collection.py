@@ -14,7 +14,7 @@ from core_sim.maps import Map
 from core_sim.maps.__main__ import main
 from core_sim.maps.collection import load_collection
 from core_sim.maps.download import Dataset, download
-from core_sim.maps.families import FAMILIES
+from core_sim.maps.families import ALL_FAMILIES
 from core_sim.maps.generate import generate
 from core_sim.maps.images import write_png
 from core_sim.maps.map import SPLITS, TIERS
@@ -178,7 +178,7 @@ def test_training_on_a_few_files_still_leaves_out_test_maps(settings):
 
 
 @pytest.mark.parametrize("tier", TIERS)
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", ALL_FAMILIES)
 def test_generated_maps_are_seeded_graded_and_connected(family, tier):
     site, again, other = (generate(family, tier, seed, 0.4) for seed in (1, 1, 2))
     assert site == again
