@@ -13,10 +13,10 @@ from benchmarks.tables import OURS
 from core_sim.environment import Environment
 from core_sim.maps.images import write_png
 from core_sim.privileged import observe_privileged
-from learner.collector import Assignment, Collector
+from learner.data.replay import Replay
+from learner.data.rollout import Assignment, Collector
 from learner.players import PRETRAINED
 from learner.policy import act
-from learner.replay import Replay
 from learner.weights import load_actor, new_sac
 from tests.helpers import sensible
 

@@ -10,9 +10,9 @@ import pytest
 from benchmarks.test_learning import CPU, collect
 from core_sim.environment import Environment
 from core_sim.settings import load_settings
+from learner.data.replay import Replay
+from learner.networks.token_cache import TokenCache
 from learner.policy import decide
-from learner.replay import Replay
-from learner.tokens import TokenCache
 from learner.weights import new_sac
 from tests.helpers import ENVIRONMENT, advance, command
 

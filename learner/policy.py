@@ -9,10 +9,10 @@ from core_sim.environment import Action, Environment
 from core_sim.errors import InputError
 from core_sim.observation import Observation
 from core_sim.settings import Settings
+from learner.data.batch import actor_batch
+from learner.data.table import Table, pack
 from learner.networks.actor import Actor
-from learner.samples import Table, pack
-from learner.scenes import actor_scene
-from learner.tokens import TokenCache
+from learner.networks.token_cache import TokenCache
 
 
 def choose_device(settings: Settings) -> torch.device:
@@ -28,7 +28,7 @@ def choose_device(settings: Settings) -> torch.device:
 def act(actor: Actor, table: Table, explore: bool, cache: TokenCache | None = None) -> list[Action]:
     """For each decision of the table: a sampled action, or else the likeliest."""
     tokens = cache.meet(table) if cache else None
-    choice = actor(actor_scene(table, np.arange(len(table)), actor.device, tokens))
+    choice = actor(actor_batch(table, np.arange(len(table)), actor.device, tokens))
     if not (choice.probabilities + choice.mean).isfinite().all():
         raise FloatingPointError("the actor's output is not finite")
     if explore:

@@ -13,14 +13,14 @@ from core_sim.maps import Map
 from core_sim.maps.sources import training_maps
 from core_sim.parallel import cores, pool_of
 from core_sim.settings import load_settings
-from learner.command import new_settings, parse, progress_bar, share_done, start
 from learner.folders import new_folder, weights_of
 from learner.players import weights_path
-from learner.session import interruption
-from learner.variety import check_variety
+from learner.training.command import new_settings, parse, progress_bar, share_done, start
+from learner.training.domain_randomization import check_randomization
+from learner.training.session import interruption
 
 if TYPE_CHECKING:
-    from learner.pretrainer import Pretrainer
+    from learner.training.on_policy import Pretrainer
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -31,14 +31,14 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _begin(args: argparse.Namespace) -> None:
     settings = new_settings(args)
-    check_variety(settings)
+    check_randomization(settings)
     maps, validation = training_maps(args.maps, settings)
 
     import numpy as np
     import torch
 
-    from learner.ppo import PPO
-    from learner.pretrainer import Pretrainer
+    from learner.algorithms.ppo import PPO
+    from learner.training.on_policy import Pretrainer
     from learner.weights import read_weights
 
     torch.set_num_threads(1)  # each core has its own process, and threads do not survive a fork
@@ -64,7 +64,7 @@ def _begin(args: argparse.Namespace) -> None:
 def _resume(args: argparse.Namespace) -> None:
     import torch
 
-    from learner.pretrainer import read_state, resume
+    from learner.training.on_policy import read_state, resume
 
     torch.set_num_threads(1)
     stored = read_state(args.resume)
@@ -75,8 +75,8 @@ def _resume(args: argparse.Namespace) -> None:
 
 
 def _train(run: "Pretrainer", validation: list[Map], args: argparse.Namespace) -> None:
-    from learner.curriculum import Curriculum
-    from learner.logs import Logs
+    from learner.training.curriculum import Curriculum
+    from learner.training.logs import Logs
 
     settings, progress, saved = run.settings, run.progress, time.monotonic()
     curriculum = Curriculum(run.maps, validation, settings)

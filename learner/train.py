@@ -11,13 +11,13 @@ from core_sim.files import sole_user
 from core_sim.maps import Map
 from core_sim.maps.sources import training_maps
 from core_sim.settings import load_settings
-from learner.command import new_settings, parse, progress_bar, share_done, start
 from learner.folders import new_folder, weights_of
 from learner.players import weights_path
-from learner.session import interruption
+from learner.training.command import new_settings, parse, progress_bar, share_done, start
+from learner.training.session import interruption
 
 if TYPE_CHECKING:
-    from learner.run import Run
+    from learner.training.run import Run
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -35,7 +35,7 @@ def _begin(args: argparse.Namespace) -> None:
     import torch
 
     from learner.policy import choose_device
-    from learner.run import Run, plan_memory
+    from learner.training.run import Run, plan_memory
     from learner.weights import new_sac, read_weights, restored_sac
 
     torch.manual_seed(args.seed or 0)
@@ -58,7 +58,7 @@ def _begin(args: argparse.Namespace) -> None:
 
 def _resume(args: argparse.Namespace) -> None:
     from learner.policy import choose_device
-    from learner.run import read_state, resume
+    from learner.training.run import read_state, resume
 
     stored = read_state(args.resume)
     settings = load_settings(**stored.settings() | args.changes)
@@ -71,11 +71,11 @@ def _resume(args: argparse.Namespace) -> None:
 
 def _train(run: "Run", maps: tuple[list[Map], list[Map]], args: argparse.Namespace) -> None:
 
-    from learner.crews import crew_for
-    from learner.curriculum import Curriculum
-    from learner.logs import Logs
     from learner.networks.swin import SCRATCH
-    from learner.trainer import Trainer
+    from learner.training.curriculum import Curriculum
+    from learner.training.logs import Logs
+    from learner.training.off_policy import Trainer
+    from learner.training.workers import crew_for
 
     def done() -> float:
         return share_done(args, run.progress.decisions)

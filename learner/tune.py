@@ -14,7 +14,12 @@ from core_sim.maps.sources import MAPS_HELP, find_maps
 from core_sim.options import Parser, add_set_option, count, natural, parse_changes
 from core_sim.parallel import spread
 from core_sim.settings import Settings, load_settings
-from learner.variety import Variant, check_variety, draw_maps, vary
+from learner.training.domain_randomization import (
+    EpisodeSpec,
+    check_randomization,
+    draw_maps,
+    randomize,
+)
 
 PAIRS = 128  # of episodes in a round: the same launch, with the weights nudged both ways
 NUDGE = 0.5  # of a weight's logarithm
@@ -35,7 +40,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> None:
     args = parse(argv)
     settings = load_settings(args.profile, **parse_changes(args.set))
-    check_variety(settings)
+    check_randomization(settings)
     if tests := [source for source in args.maps if source.endswith("/test")]:
         raise InputError(f"{tests[0]}: a test split is not for tuning")
     maps, rng = find_maps(args.maps, settings), np.random.default_rng(args.seed)
@@ -55,7 +60,7 @@ def tune(
     for done in range(rounds):
         nudges, jobs = rng.standard_normal((PAIRS, len(names))), []
         for site, nudge in zip(draw_maps(maps, PAIRS, rng), nudges, strict=True):
-            variant = vary(site, settings, rng)
+            variant = randomize(site, settings, rng)
             for sign in (1, -1):
                 changes = zip(names, weights * np.exp(sign * NUDGE * nudge), strict=True)
                 jobs.append(variant._replace(settings=variant.settings.replace(**dict(changes))))
@@ -66,7 +71,7 @@ def tune(
     return dict(zip(names, weights.tolist(), strict=True))
 
 
-def _completion_time(heuristic: str, variant: Variant) -> float:
+def _completion_time(heuristic: str, variant: EpisodeSpec) -> float:
     env = Environment(variant.site, variant.settings, seed=variant.seed)
     return play(env, HEURISTICS[heuristic]).completion_time
 

@@ -13,12 +13,12 @@ from torch import Tensor
 from core_sim.errors import InputError
 from core_sim.files import header, read_archive, replacing
 from core_sim.settings import NetworkSettings, Settings, load_settings
+from learner.algorithms.sac import SAC
 from learner.folders import hidden
 from learner.migration import migrated
 from learner.networks.actor import Actor
 from learner.networks.critic import Critic
 from learner.networks.swin import Swin, is_frozen, new_swin, restored_swin
-from learner.sac import SAC
 
 KIND, VERSION = "weights", 2
 SWIN = "encoder.map.swin."

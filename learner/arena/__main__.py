@@ -18,7 +18,7 @@ from core_sim.options import Parser, add_set_option, count, parse_changes
 from core_sim.settings import Count, Listed, load_section
 from learner.arena.task import IDENTITY, ArenaTask, Player, as_player, play
 from learner.dqn.settings import DQNSettings
-from learner.loop import (
+from learner.training.loop import (
     LoopSettings,
     add_training_options,
     run_loop,

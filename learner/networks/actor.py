@@ -13,11 +13,11 @@ from torch.nn import functional as F
 from core_sim.kernels.features import NODE_FEATURES, TRAVEL_FEATURES
 from core_sim.observation import STATE_FEATURES
 from core_sim.settings import Settings
+from learner.data.batch import GraphBatch
 from learner.networks.encoder import Encoder, Summary
 from learner.networks.layers import mlp, select
 from learner.networks.prior import Prior
 from learner.networks.swin import Swin
-from learner.scenes import Scene
 
 LOG_STD_RANGE = -4.0, 1.0
 # Before training, headings stray about 20 degrees from the best gain, or anywhere in the world.
@@ -25,7 +25,7 @@ FIRST_LOG_STD = {"best_gain": -1.5, "world": 0.3}
 
 
 @dataclass
-class Choice:
+class PolicyOutput:
     """Per candidate (batch, k): its probability, and a sigmoid-squashed Gaussian heading."""
 
     probabilities: Tensor  # 0 for padding
@@ -86,7 +86,7 @@ class Actor(nn.Module):
     def device(self) -> torch.device:
         return self.swin.palette.device
 
-    def forward(self, scene: Scene) -> Choice:
+    def forward(self, scene: GraphBatch) -> PolicyOutput:
         nodes = self.encoder(scene)
         candidates = select(nodes, scene.candidates)
         summary = self.summary(nodes, scene).expand_as(candidates)
@@ -104,7 +104,7 @@ class Actor(nn.Module):
         mean, spread = self.heading(torch.cat([summary, candidates], 2)).unbind(2)
         (low, high), first = LOG_STD_RANGE, FIRST_LOG_STD[settings.HEADING_REFERENCE]
         offset = math.log((first - low) / (high - first))
-        return Choice(
+        return PolicyOutput(
             probabilities=log_probabilities.exp(),
             log_probabilities=log_probabilities.masked_fill(padding, 0),
             mean=mean,

@@ -10,24 +10,24 @@ from core_sim.kernels.oracle import PRIVILEGED_FEATURES, TEAMMATE_FEATURES
 from core_sim.observation import STATE_FEATURES
 from core_sim.privileged import PROGRESS_FEATURES
 from core_sim.settings import Settings
+from learner.data.batch import GraphBatch
 from learner.networks.encoder import Encoder, Summary
-from learner.networks.layers import Attention, blocking, mlp, select
+from learner.networks.layers import Attention, attention_mask, mlp, select
 from learner.networks.swin import Swin
-from learner.scenes import Scene
 
 HEADING_FEATURES = 4
 
 
 @dataclass
-class Appraisal:
+class CriticEncoding:
     """A scene as the critic has read it: all that Q needs, but for the headings."""
 
-    scene: Scene
+    scene: GraphBatch
     candidates: Tensor  # (batch, k, width)
     contexts: Tensor  # (2, batch, 1, width), one for each twin
 
-    def detach(self) -> "Appraisal":
-        return Appraisal(self.scene, self.candidates.detach(), self.contexts.detach())
+    def detach(self) -> "CriticEncoding":
+        return CriticEncoding(self.scene, self.candidates.detach(), self.contexts.detach())
 
 
 class Critic(nn.Module):
@@ -47,15 +47,15 @@ class Critic(nn.Module):
     def swin(self) -> Swin:
         return self.encoder.map.swin
 
-    def forward(self, scene: Scene) -> Appraisal:
+    def forward(self, scene: GraphBatch) -> CriticEncoding:
         nodes = self.encoder(scene)
         contexts = torch.stack([context(nodes, scene) for context in self.contexts])
-        return Appraisal(scene, select(nodes, scene.candidates), contexts)
+        return CriticEncoding(scene, select(nodes, scene.candidates), contexts)
 
-    def q(self, appraisal: Appraisal, headings: Tensor) -> Tensor:
+    def q(self, encoding: CriticEncoding, headings: Tensor) -> Tensor:
         """(2, batch, k): each twin's value of each candidate, with its heading in degrees."""
-        actions = torch.cat([appraisal.candidates, _heading_features(appraisal.scene, headings)], 2)
-        twins = zip(self.heads, appraisal.contexts, strict=True)
+        actions = torch.cat([encoding.candidates, _heading_features(encoding.scene, headings)], 2)
+        twins = zip(self.heads, encoding.contexts, strict=True)
         return torch.stack([head(context, actions) for head, context in twins])
 
 
@@ -72,7 +72,7 @@ class Context(nn.Module):
             )
             self.attention = Attention(width, settings.GAT_HEADS)
 
-    def forward(self, nodes: Tensor, scene: Scene) -> Tensor:
+    def forward(self, nodes: Tensor, scene: GraphBatch) -> Tensor:
         summary, team = self.summary(nodes, scene), scene.teammates
         if team is None:
             return summary
@@ -81,7 +81,9 @@ class Context(nn.Module):
         )
         # The drone is among its own keys, so that one flying alone has something to attend to.
         allowed = nn.functional.pad(team.mask, (1, 0), value=True)
-        return self.attention(summary, blocking(allowed[:, None]), torch.cat([summary, pairs], 1))
+        return self.attention(
+            summary, attention_mask(allowed[:, None]), torch.cat([summary, pairs], 1)
+        )
 
 
 class Head(nn.Module):
@@ -98,7 +100,7 @@ class Head(nn.Module):
         return (self.value(context) + self.advantage(both)).squeeze(2)
 
 
-def _heading_features(scene: Scene, headings: Tensor) -> Tensor:
+def _heading_features(scene: GraphBatch, headings: Tensor) -> Tensor:
     """The angle from the best heading, the turn needed and the gain: all differentiable."""
     stray = torch.deg2rad(headings - scene.best_headings)
     present = torch.rad2deg(torch.atan2(scene.state[:, 3], scene.state[:, 2]))

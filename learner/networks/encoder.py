@@ -8,19 +8,19 @@ from torch.nn import functional as F
 
 from core_sim.kernels.features import NODE_FEATURES, TRAVEL_FEATURES
 from core_sim.settings import NetworkSettings, Settings
+from learner.data.batch import GraphBatch
 from learner.networks.layers import (
     Attention,
     GraphAttention,
     GraphConvolutions,
     Pooling,
-    blocking,
+    attention_mask,
     mixed_precision,
     mlp,
     select,
-    silence,
+    zero_init,
 )
 from learner.networks.swin import Swin
-from learner.scenes import Scene
 
 GROUPS = 6  # on a CPU, a batch is run in parts: padding would be most of the work
 
@@ -47,7 +47,7 @@ class Encoder(nn.Module):
         self.map = MapAttention(swin, width, heads, hidden)
         self.norm = nn.LayerNorm(width)
 
-    def forward(self, scene: Scene) -> Tensor:
+    def forward(self, scene: GraphBatch) -> Tensor:
         """(batch, n, width), in single precision."""
         on_gpu, padded = scene.nodes.is_cuda, scene.nodes.shape[1]
         with mixed_precision(scene.nodes.device, self.settings):
@@ -72,7 +72,7 @@ class Encoder(nn.Module):
         embedded = self.embed_nodes(features if self.uses_travel else _without_travel(features))
         samples = torch.arange(len(embedded), device=embedded.device)
         embedded = embedded.index_put((samples, current), state, accumulate=True)
-        attended, neighbours = embedded, blocking(edges)
+        attended, neighbours = embedded, attention_mask(edges)
         for layer in self.gat:
             attended = layer(attended, neighbours)
         return self.merge(torch.cat([attended, self.gcn(embedded, edges)], 2))
@@ -107,7 +107,7 @@ class MapAttention(nn.Module):
         self.project = nn.Linear(swin.width, width)
         self.embed_places = mlp(3, hidden, width)
         self.attention = Attention(width, heads)
-        silence(self.attention.out)
+        zero_init(self.attention.out)
         # The first head looks at the tokens beside a node, and each next one farther afield.
         locality = 2.0 / 4.0 ** torch.arange(heads)
         self.register_buffer("locality", locality[:, None, None], persistent=False)
@@ -115,15 +115,15 @@ class MapAttention(nn.Module):
     def forward(self, nodes: Tensor, positions: Tensor, tokens: Tokens) -> Tensor:
         dx, dy = (positions[:, :, None, axis] - tokens.places[:, None, :, axis] for axis in (0, 1))
         gaps = (dx * dx + dy * dy).sqrt() / tokens.places[:, None, :, 2]
-        bias = blocking(tokens.real[:, None]) - self.locality * gaps[:, None]
+        bias = attention_mask(tokens.real[:, None]) - self.locality * gaps[:, None]
         return self.attention(nodes, bias, tokens.values)
 
-    def read(self, scene: Scene) -> Tokens:
+    def read(self, scene: GraphBatch) -> Tokens:
         places, real = self._places(scene)
         raw = self.swin.tokens(scene.images, *real.shape) if scene.tokens is None else scene.tokens
         return Tokens(self.project(raw) + self.embed_places(places), places, real)
 
-    def _places(self, scene: Scene) -> tuple[Tensor, Tensor]:
+    def _places(self, scene: GraphBatch) -> tuple[Tensor, Tensor]:
         """(batch, tokens, 3) each token's centre x, y and side; and which tokens are real."""
         if scene.tokens is None:
             most = self.swin.tokens_across(max(group.shape[-1] for _, group in scene.images)) ** 2
@@ -147,8 +147,10 @@ class Summary(nn.Module):
         self.nearby = Pooling(settings.EMBEDDING_DIM, settings.GAT_HEADS)
         self.overall = Pooling(settings.EMBEDDING_DIM, settings.GAT_HEADS)
 
-    def forward(self, nodes: Tensor, scene: Scene) -> Tensor:
+    def forward(self, nodes: Tensor, scene: GraphBatch) -> Tensor:
         """(batch, 1, width)"""
         current = scene.current[:, None]
-        summary = self.nearby(select(nodes, current), blocking(select(scene.edges, current)), nodes)
-        return self.overall(summary, blocking(scene.node_mask[:, None]), nodes)
+        summary = self.nearby(
+            select(nodes, current), attention_mask(select(scene.edges, current)), nodes
+        )
+        return self.overall(summary, attention_mask(scene.node_mask[:, None]), nodes)

@@ -18,7 +18,7 @@ def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     )
 
 
-def silence(layer: nn.Module) -> None:
+def zero_init(layer: nn.Module) -> None:
     """Start a residual branch at zero, so that a node's own features are learned from first."""
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
@@ -30,7 +30,7 @@ def select(nodes: Tensor, index: Tensor) -> Tensor:
     return nodes[samples.view(-1, *[1] * (index.dim() - 1)), index]
 
 
-def blocking(allowed: Tensor) -> Tensor:
+def attention_mask(allowed: Tensor) -> Tensor:
     """An attention bias for all heads, from a (batch, queries, keys) mask."""
     return torch.where(allowed, 0.0, -torch.inf)[:, None]
 
@@ -80,8 +80,8 @@ class GraphAttention(nn.Module):
         super().__init__()
         self.attention = Attention(width, heads)
         self.feed_forward = nn.Sequential(nn.LayerNorm(width), layers := mlp(width, hidden, width))
-        silence(self.attention.out)
-        silence(layers[-1])
+        zero_init(self.attention.out)
+        zero_init(layers[-1])
 
     def forward(self, nodes: Tensor, bias: Tensor) -> Tensor:
         nodes = self.attention(nodes, bias)

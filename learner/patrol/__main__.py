@@ -8,10 +8,10 @@ from core_sim.maps.sources import find_maps
 from core_sim.options import Parser, add_set_option, count, natural, parse_changes
 from core_sim.patrol.site import Site, map_site, raster_site
 from core_sim.settings import MapSettings, load_section, load_settings
-from learner.loop import add_training_options
 from learner.patrol.evaluation import evaluate, fly
 from learner.patrol.settings import Settings
 from learner.patrol.training import train
+from learner.training.loop import add_training_options
 
 POLICY_HELP = "round_robin, a Q-table (.json) or DQN weights"
 

@@ -10,8 +10,8 @@ from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
 
-from learner.crews import RayCrew
 from learner.train import main
+from learner.training.workers import RayCrew
 
 # `ray start`, less the dashboard's process, which would ask for cloud metadata.
 RAY = """

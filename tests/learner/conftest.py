@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from core_sim.maps.images import write_png
-from learner.collector import Assignment, Rollout
-from learner.samples import Table
+from learner.data.rollout import Assignment, Rollout
+from learner.data.table import Table
 from learner.weights import new_sac
 from tests.helpers import corridor, easy_map, sensible
 

@@ -3,8 +3,8 @@
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from learner.run import read_state
 from learner.train import main
+from learner.training.run import read_state
 from tests.helpers import sets
 
 CPU = torch.device("cpu")

@@ -10,10 +10,10 @@ import torch
 from torch.nn import functional as F
 
 from core_sim.errors import InputError
-from learner.networks.layers import Attention, Pooling, blocking
+from learner.data.batch import actor_batch, critic_batch
+from learner.data.replay import Replay
+from learner.networks.layers import Attention, Pooling, attention_mask
 from learner.networks.swin import new_swin
-from learner.replay import Replay
-from learner.scenes import actor_scene, critic_scene
 from learner.weights import new_sac
 from tests.helpers import ENVIRONMENT, corridor
 from tests.learner.conftest import played, stirred
@@ -27,8 +27,8 @@ def sac(varied):
 
 
 def scenes(table, ids):
-    own = actor_scene(table, np.array(ids), CPU)
-    return own, critic_scene(table, np.array(ids), own)
+    own = actor_batch(table, np.array(ids), CPU)
+    return own, critic_batch(table, np.array(ids), own)
 
 
 @torch.no_grad()
@@ -78,7 +78,11 @@ def test_node_order_and_padding_change_nothing(sac, table, extra):
 def test_pooling_is_attention_with_one_query():
     attention, pooling = Attention(12, 3), Pooling(12, 3)
     pooling.load_state_dict(attention.state_dict())
-    inputs = torch.randn(4, 1, 12), blocking(torch.rand(4, 1, 30) < 0.5), torch.randn(4, 30, 12)
+    inputs = (
+        torch.randn(4, 1, 12),
+        attention_mask(torch.rand(4, 1, 30) < 0.5),
+        torch.randn(4, 30, 12),
+    )
     assert torch.allclose(pooling(*inputs), attention(*inputs), atol=1e-5)
 
 

@@ -13,14 +13,14 @@ from core_sim.kernels.grid import FREE, OCCUPIED
 from core_sim.kernels.outlook import OUTLOOK_FEATURES
 from core_sim.metrics import Metrics
 from learner import pretrain, train, tune
+from learner.algorithms.ppo import PPO, Decisions
+from learner.data.batch import actor_batch
+from learner.data.prior_rollout import STANDING_FEATURES, Contests, Lessons, Practice, practise
 from learner.networks.prior import Prior, guesses, opinion
 from learner.players import PRETRAINED
 from learner.policy import decide
-from learner.ppo import PPO, Decisions
-from learner.practice import STANDING_FEATURES, Contests, Lessons, Practice, practise
-from learner.pretrainer import read_state
-from learner.scenes import actor_scene
-from learner.variety import Variant, check_variety, vary
+from learner.training.domain_randomization import EpisodeSpec, check_randomization, randomize
+from learner.training.on_policy import read_state
 from learner.weights import load_actor, new_sac, read_weights
 from tests.helpers import (
     ENVIRONMENT,
@@ -119,7 +119,7 @@ def test_an_heir_decides_as_its_prior_did(settings, further):
     old = Prior(width := stored.prior_settings()["PRIOR_WIDTH"])
     old.load_state_dict(stored.under("actor.prior."))
     ppo = PPO(settings.replace(PRIOR_WIDTH=width + further))
-    episode = practise(old.arrays(), Variant(easy_map("office"), settings, 0))
+    episode = practise(old.arrays(), EpisodeSpec(easy_map("office"), settings, 0))
     ppo.inherit(old, [episode])
     assert not torch.allclose(ppo.prior.whitening, old.whitening, atol=0.1)
     logs, _ = Decisions.of([episode], ppo.prior).under(ppo.prior)
@@ -141,7 +141,7 @@ def test_an_actor_starts_as_its_prior(settings):
 def test_divergences_match_torchs_own(settings):
     settings = settings.replace(USE_PRIOR=True)
     actor = new_sac(settings, CPU).actor
-    scene = actor_scene(played(easy_map("office"), settings), np.arange(20), CPU)
+    scene = actor_batch(played(easy_map("office"), settings), np.arange(20), CPU)
     before = actor(scene)
     assert before.divergences().abs().max() < 0.01
     with torch.no_grad():
@@ -159,11 +159,11 @@ def test_divergences_match_torchs_own(settings):
 def test_variants_are_drawn_by_their_chances_and_checked_first(settings):
     settings = settings.replace(TRAIN_VARIANTS="[(0.25, {'COMM_RANGE': 'inf', 'DRONES': 9})]")
     rng = np.random.default_rng(0)
-    worlds = [vary(corridor(), settings, rng).settings for _ in range(200)]
+    worlds = [randomize(corridor(), settings, rng).settings for _ in range(200)]
     assert 35 < sum(np.isinf(world.COMM_RANGE) and world.DRONES == 9 for world in worlds) < 65
     for changes, words in (({"GAT_LAYERS": 1}, "GAT_LAYERS"), ({"FOV": 0}, "FOV=0")):
         with pytest.raises(InputError, match=words):
-            check_variety(settings.replace(TRAIN_VARIANTS=[(1, changes)]))
+            check_randomization(settings.replace(TRAIN_VARIANTS=[(1, changes)]))
 
 
 def test_tuning_mends_a_bad_weight(settings, monkeypatch):

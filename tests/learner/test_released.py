@@ -7,10 +7,12 @@ import pytest
 from safetensors.numpy import load_file
 
 from core_sim.environment import Environment
-from learner import pretrain, pretrainer, run, train
+from learner import pretrain, train
 from learner.migration import FIRST_FEATURES
 from learner.networks.prior import opinion
 from learner.policy import decide
+from learner.training import on_policy as pretrainer
+from learner.training import run
 from learner.weights import load_actor
 from tests.helpers import advance, easy_map
 

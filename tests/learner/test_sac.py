@@ -6,15 +6,15 @@ import torch
 
 from core_sim.environment import Environment
 from core_sim.settings import load_settings
-from learner.collector import Step, example_transitions, returns
+from learner.algorithms.sac import Transitions
+from learner.data.batch import actor_batch, critic_batch
+from learner.data.replay import Replay
+from learner.data.rollout import Step, example_transitions, returns
+from learner.data.table import Table, pack
 from learner.networks.swin import new_swin
+from learner.networks.token_cache import TokenCache
 from learner.policy import act
-from learner.replay import Replay
-from learner.run import Run
-from learner.sac import Transitions
-from learner.samples import Table, pack
-from learner.scenes import actor_scene, critic_scene
-from learner.tokens import TokenCache
+from learner.training.run import Run
 from learner.weights import new_sac
 from tests.helpers import advance, corridor, easy_map, wrapped
 from tests.learner.conftest import played
@@ -27,8 +27,8 @@ def test_sac_learns_both_the_viewpoint_and_the_heading(settings):
     settings = settings.replace(EMBEDDING_DIM=16, GAT_LAYERS=1, LEARNING_RATE=4e-3, DRONES=1)
     table = played(corridor(300, 15, (150, 7)), settings)
     ids = np.resize(np.flatnonzero(table.spans["views"][:, 1] == 2)[:4], 32)
-    sac, own = new_sac(settings, CPU), actor_scene(table, ids, CPU)
-    privileged, rows = critic_scene(table, ids, own), torch.arange(32)
+    sac, own = new_sac(settings, CPU), actor_batch(table, ids, CPU)
+    privileged, rows = critic_batch(table, ids, own), torch.arange(32)
     right, wanted = own.nodes[:, 1:3, 0].argmax(1), own.best_headings + 60
 
     def score():
@@ -56,7 +56,7 @@ def test_sac_learns_both_the_viewpoint_and_the_heading(settings):
 
 
 def test_heading_densities_match_torchs_own(settings, table):
-    choice = new_sac(settings, CPU).actor(actor_scene(table, np.arange(8), CPU))
+    choice = new_sac(settings, CPU).actor(actor_batch(table, np.arange(8), CPU))
     headings, log_densities = choice.sample_headings()
     gaussian = torch.distributions.Normal(choice.mean, choice.log_std.exp())
     squashed = torch.distributions.TransformedDistribution(
@@ -112,7 +112,7 @@ def test_the_replay_keeps_the_newest_decisions_unharmed(settings, capacity):
 
 def test_packing_loses_only_precision(settings):
     observation = advance(Environment(easy_map("office"), settings), 30).observe()
-    scene = actor_scene(Table.of([pack(observation, settings)]), np.array([0]), CPU)
+    scene = actor_batch(Table.of([pack(observation, settings)]), np.array([0]), CPU)
     features = np.hstack([observation.node_features, observation.travel_features])
     assert np.allclose(scene.nodes[0], features, rtol=1e-3, atol=1e-6)
     assert np.array_equal(scene.edges[0], observation.graph.edges)
@@ -164,7 +164,7 @@ def test_a_frozen_backbone_is_shared_and_runs_once_for_each_image(varied, table,
 def test_tokens_kept_from_acting_go_to_their_own_decisions(
     varied, table, tmp_path, monkeypatch, most_waiting
 ):
-    monkeypatch.setattr("learner.tokens.MOST_WAITING", most_waiting)
+    monkeypatch.setattr("learner.networks.token_cache.MOST_WAITING", most_waiting)
     new_swin(varied).model.save_pretrained(tmp_path)
     settings = varied.replace(SWIN_BACKBONE=str(tmp_path), REPLAY_SIZE=40)
     run = Run(tmp_path, new_sac(settings, CPU), [], np.random.default_rng(0))

@@ -18,12 +18,12 @@ from core_sim.files import header
 from core_sim.maps.generate import generate
 from core_sim.maps.map import TIERS
 from core_sim.settings import load_settings
-from learner.curriculum import Curriculum, Verdict
+from learner.data.batch import actor_batch
 from learner.networks.swin import Swin, new_swin
 from learner.policy import play_together
-from learner.run import read_state, resume
-from learner.scenes import actor_scene
 from learner.train import main
+from learner.training.curriculum import Curriculum, Verdict
+from learner.training.run import read_state, resume
 from learner.weights import VERSION, load_actor, new_sac, read_weights, save_weights
 from tests.helpers import ENVIRONMENT, assert_one_line, command, run, sets, wait_for
 from tests.learner.conftest import stirred
@@ -159,7 +159,7 @@ def test_saved_weights_act_the_same_and_need_nothing_else(varied, table, tmp_pat
     if pretrained:
         new_swin(varied).model.save_pretrained(tmp_path / "swin")
         varied = varied.replace(SWIN_BACKBONE=str(tmp_path / "swin"))
-    sac, scene = stirred(varied), actor_scene(table, np.arange(0, len(table), 40), CPU)
+    sac, scene = stirred(varied), actor_batch(table, np.arange(0, len(table), 40), CPU)
     save_weights(sac, tmp_path / "w.safetensors", {})
     for file in tmp_path.glob("swin/*"):
         file.unlink()

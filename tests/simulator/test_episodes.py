@@ -229,6 +229,6 @@ def test_links_relay_and_only_linked_drones_share(settings):
 def test_the_simulator_imports_no_heavy_library():
     code = (
         "import sys, core_sim.heuristics, core_sim.privileged, core_sim.maps.__main__, "
-        "learner.collector; print(*{'torch', 'matplotlib', 'ray', 'scipy'} & set(sys.modules))"
+        "learner.data.rollout; print(*{'torch', 'matplotlib', 'ray', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).strip() == b""

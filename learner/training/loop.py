@@ -15,7 +15,7 @@ from core_sim.arrays import Ints
 from core_sim.options import count, duration, natural
 from core_sim.settings import Section
 from learner.folders import hidden, new_folder
-from learner.session import interruption
+from learner.training.session import interruption
 
 VALIDATIONS = 20  # in a run, evenly spaced, after one at its start
 # Evaluation counts seeds from 0, validation from here, and training draws from far above.
@@ -60,7 +60,7 @@ def run_loop(
     usual_steps: int,
 ) -> None:
     """Until the options' limit or Ctrl-C. `validate(folder, steps)` gives a `score`, and more."""
-    from learner.logs import Logs  # it imports torch, which takes seconds
+    from learner.training.logs import Logs  # it imports torch, which takes seconds
 
     steps = args.steps or (math.inf if args.minutes else usual_steps)
     seconds = 60 * (args.minutes or math.inf)

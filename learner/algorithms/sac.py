@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from core_sim.settings import Settings
-from learner.averaging import newest_share
-from learner.networks.actor import Actor, Choice
-from learner.networks.critic import Appraisal, Critic
-from learner.scenes import Scene
+from learner.algorithms.averaging import newest_share
+from learner.data.batch import GraphBatch
+from learner.networks.actor import Actor, PolicyOutput
+from learner.networks.critic import Critic, CriticEncoding
 
 Network = TypeVar("Network", Actor, Critic)
 RECENCY = 3  # early in a run, the average weighs an update by its number to this power
@@ -22,15 +22,15 @@ RECENCY = 3  # early in a run, the average weighs an update by its number to thi
 class Transitions:
     """A batch of decisions, each with the same drone's decision a few steps later."""
 
-    own: Scene
-    privileged: Scene
+    own: GraphBatch
+    privileged: GraphBatch
     viewpoint: Tensor
     heading: Tensor  # degrees
     reward: Tensor  # discounted, up to the later decision
     discount: Tensor  # over that time; 0 if the episode succeeded first
     complete: Tensor  # 0 if time ran out before there was a later decision
-    next_own: Scene
-    next_privileged: Scene
+    next_own: GraphBatch
+    next_privileged: GraphBatch
 
 
 class SAC(nn.Module):
@@ -57,17 +57,17 @@ class SAC(nn.Module):
     def update(self, batch: Transitions) -> dict[str, float]:
         """One gradient step. If anything is not finite, it raises and changes nothing."""
         with torch.no_grad():
-            choice, appraisal = self.actor(batch.next_own), self.target(batch.next_privileged)
-            next_value, _ = self._soft_value(choice, appraisal, self.target)
+            choice, encoding = self.actor(batch.next_own), self.target(batch.next_privileged)
+            next_value, _ = self._soft_value(choice, encoding, self.target)
             target = batch.reward + batch.discount * next_value
 
-        appraisal = self.critic(batch.privileged)
-        q = self.critic.q(appraisal, batch.heading[:, None].expand_as(batch.own.best_headings))
+        encoding = self.critic(batch.privileged)
+        q = self.critic.q(encoding, batch.heading[:, None].expand_as(batch.own.best_headings))
         taken = q[:, torch.arange(len(target), device=q.device), batch.viewpoint]
         critic_loss = (batch.complete * (taken - target) ** 2).mean()
 
         choice = self.actor(batch.own)
-        value, surplus = self._soft_value(choice, appraisal.detach(), self.critic)
+        value, surplus = self._soft_value(choice, encoding.detach(), self.critic)
         actor_loss = -value.mean()
         temperature_loss = self.log_temperatures @ surplus.mean(0).detach()
 
@@ -110,7 +110,7 @@ class SAC(nn.Module):
         torch._foreach_lerp_(self.target_parameters, self.critic_parameters, settings.TARGET_RATE)
 
     def _soft_value(
-        self, choice: Choice, appraisal: Appraisal, critic: Critic
+        self, choice: PolicyOutput, encoding: CriticEncoding, critic: Critic
     ) -> tuple[Tensor, Tensor]:
         """V = E[min Q] + temperatures · surplus; and the (batch, 2) entropies above their targets.
 
@@ -118,9 +118,9 @@ class SAC(nn.Module):
         prior it is relative to that, so the actor strays only where Q makes it worth while.
         """
         headings, log_densities = choice.sample_headings()
-        q = critic.q(appraisal, headings).amin(0)
+        q = critic.q(encoding, headings).amin(0)
         if choice.prior is None:
-            most_entropy = appraisal.scene.candidate_mask.sum(1).log()
+            most_entropy = encoding.scene.candidate_mask.sum(1).log()
             viewpoint = choice.entropy() - self.settings.VIEWPOINT_ENTROPY * most_entropy
             heading = -(choice.probabilities * log_densities).sum(1) - self._heading_target()
             surplus = torch.stack([viewpoint, heading], 1)

@@ -15,7 +15,7 @@ from core_sim.environment import Action
 from core_sim.errors import InputError
 from core_sim.parallel import cores
 from core_sim.settings import Settings
-from learner.collector import Assignment, Collector, Harvest
+from learner.data.rollout import Assignment, Collector, Harvest
 
 OBJECT_STORE_BYTES = 500 * 2**20
 MOST_DEATHS = 10  # of one collector in a row, before it is taken to be unable to start
@@ -127,7 +127,7 @@ def _join_ray(address: str) -> Any:
     """Join a cluster, and send it this code, so that its nodes need only the dependencies."""
     import ray
 
-    code = [Path(environment.__file__).parent, Path(__file__).parent, Path(parameter.__file__)]
+    code = [Path(environment.__file__).parent, Path(__file__).parents[1], Path(parameter.__file__)]
     try:
         ray.init(
             address, runtime_env={"py_modules": list(map(str, code))}, logging_level=logging.ERROR

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from core_sim.arrays import Ints
-from learner.samples import Array, Table
+from learner.data.table import Array, Table
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Teammates:
 
 
 @dataclass
-class Scene:
+class GraphBatch:
     """What one network sees of a batch of decisions. Masks are true where a row is real."""
 
     nodes: Tensor  # (batch, n, features): node, then travel, then any privileged features
@@ -38,13 +38,13 @@ class Scene:
     teammates: Teammates | None = None
 
 
-def actor_scene(
+def actor_batch(
     table: Table, ids: Ints, device: torch.device, tokens: Tensor | None = None
-) -> Scene:
+) -> GraphBatch:
     nodes, mask = table.padded("nodes", ids, table.fields["own_nodes"][ids])
     views, candidate_mask = (_tensor(part, device) for part in table.padded("views", ids))
     outlook = (name for name in ("outlook", "close_ups") if name in table.fields)
-    return Scene(
+    return GraphBatch(
         nodes=_tensor(nodes, device),
         node_mask=_tensor(mask, device),
         edges=_tensor(table.adjacency("edges", ids, mask.shape[1]), device),
@@ -62,8 +62,10 @@ def actor_scene(
     )
 
 
-def critic_scene(table: Table, ids: Ints, own: Scene, tokens: Tensor | None = None) -> Scene:
-    """The privileged view of the decisions whose `actor_scene` is `own`, if the table has one."""
+def critic_batch(
+    table: Table, ids: Ints, own: GraphBatch, tokens: Tensor | None = None
+) -> GraphBatch:
+    """The privileged view of the decisions whose `actor_batch` is `own`, if the table has one."""
     if "true_features" not in table.fields:
         return own
     device = own.nodes.device

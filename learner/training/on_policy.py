@@ -14,13 +14,13 @@ from core_sim.errors import InputError
 from core_sim.files import header
 from core_sim.maps import Map
 from core_sim.settings import Settings
-from learner.curriculum import Curriculum, report
+from learner.algorithms.ppo import PPO
+from learner.data.prior_rollout import Practice, Weights, play_prior, practise
 from learner.folders import weights_of
-from learner.logs import Logs
 from learner.networks.prior import Prior
-from learner.ppo import PPO
-from learner.practice import Practice, Weights, play_prior, practise
-from learner.variety import draw_maps, vary
+from learner.training.curriculum import Curriculum, report
+from learner.training.domain_randomization import draw_maps, randomize
+from learner.training.logs import Logs
 from learner.weights import Stored, new_sac, read_run, save_state, save_weights
 
 KIND, VERSION = "pretraining", 2
@@ -99,7 +99,7 @@ class Pretrainer:
 
     def _launch(self, weights: Weights | None, count: int, pool: Executor) -> Round:
         settings, rng = self.settings, self.rng
-        variants = [vary(site, settings, rng) for site in draw_maps(self.maps, count, rng)]
+        variants = [randomize(site, settings, rng) for site in draw_maps(self.maps, count, rng)]
         return pool.map(partial(practise, weights), variants, chunksize=4)
 
 

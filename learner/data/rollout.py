@@ -15,7 +15,7 @@ from core_sim.metrics import Metrics
 from core_sim.privileged import observe_privileged
 from core_sim.settings import Settings
 from core_sim.trace import make_trace
-from learner.samples import Sample, Table, pack
+from learner.data.table import Sample, Table, pack
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from torch import Tensor
 
 from core_sim.arrays import Ints
 from core_sim.settings import Settings
+from learner.data.batch import images_of
+from learner.data.table import Table
 from learner.networks.layers import mixed_precision
 from learner.networks.swin import Swin
-from learner.samples import Table
-from learner.scenes import images_of
 
 OWN, PRIVILEGED = 0, 1
 FIELDS = "image", "true_image"

@@ -12,12 +12,12 @@ import torch
 from core_sim.errors import InputError
 from core_sim.files import header
 from core_sim.settings import Settings
-from learner.collector import example_transitions
+from learner.algorithms.sac import SAC
+from learner.data.replay import Replay
+from learner.data.rollout import example_transitions
+from learner.data.table import Table
 from learner.folders import weights_of
-from learner.replay import Replay
-from learner.sac import SAC
-from learner.samples import Table
-from learner.tokens import PRIVILEGED, TokenCache
+from learner.networks.token_cache import PRIVILEGED, TokenCache
 from learner.weights import Stored, export, read_run, restored_sac, save_state, save_weights
 
 KIND, VERSION = "state", 2

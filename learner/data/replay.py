@@ -7,10 +7,10 @@ import torch
 
 from core_sim.arrays import Ints
 from core_sim.settings import Settings
-from learner.sac import Transitions
-from learner.samples import Array, Table
-from learner.scenes import Scene, actor_scene, critic_scene
-from learner.tokens import OWN, PRIVILEGED, TokenCache
+from learner.algorithms.sac import Transitions
+from learner.data.batch import GraphBatch, actor_batch, critic_batch
+from learner.data.table import Array, Table
+from learner.networks.token_cache import OWN, PRIVILEGED, TokenCache
 
 
 def rows_per_decision(settings: Settings) -> dict[str, int]:
@@ -109,11 +109,11 @@ class Replay:
 
     def _scenes(
         self, numbers: Ints, device: torch.device, cache: TokenCache | None
-    ) -> tuple[Scene, Scene]:
+    ) -> tuple[GraphBatch, GraphBatch]:
         slots, kinds = numbers % self.capacity, (OWN, PRIVILEGED)
         tokens = [cache.fetch(self.table, kind, numbers) if cache else None for kind in kinds]
-        own = actor_scene(self.table, slots, device, tokens[OWN])
-        return own, critic_scene(self.table, slots, own, tokens[PRIVILEGED])
+        own = actor_batch(self.table, slots, device, tokens[OWN])
+        return own, critic_batch(self.table, slots, own, tokens[PRIVILEGED])
 
 
 def _stretch(ring: Array, first: int, count: int) -> tuple[Array, Array]:

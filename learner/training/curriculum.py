@@ -12,9 +12,9 @@ from core_sim.maps.map import TIERS, Map
 from core_sim.maps.sources import some_of
 from core_sim.metrics import Metrics
 from core_sim.settings import Settings
-from learner.collector import Assignment
-from learner.logs import Logs
-from learner.variety import check_variety, vary
+from learner.data.rollout import Assignment
+from learner.training.domain_randomization import check_randomization, randomize
+from learner.training.logs import Logs
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Curriculum:
         self.last = max(k for k in range(len(TIERS)) if self.train[k] or self.validation[k])
         self._enter(stage if settings.CURRICULUM else self.last)
         self._baselines: dict[int, float] = {}
-        check_variety(settings)
+        check_randomization(settings)
 
     def draw(self, rng: np.random.Generator, record: bool) -> Assignment:
         settings = self.settings
@@ -59,7 +59,7 @@ class Curriculum:
             weights[:-1] *= settings.EARLIER_TIER_WEIGHT
         tier = rng.choice(len(weights), p=weights / weights.sum())
         site = self.train[tier][rng.integers(len(self.train[tier]))]
-        site, world, seed = vary(site, settings, rng)
+        site, world, seed = randomize(site, settings, rng)
         return Assignment(site, TIERS[tier], world, seed, record)
 
     def validate(self, player: Callable[[Sequence[Environment]], None]) -> dict[str, Verdict]:

@@ -14,14 +14,14 @@ from core_sim.errors import InputError
 from core_sim.maps.map import TIERS
 from core_sim.settings import PictureSettings
 from core_sim.trace import write_trace
-from learner.collector import Assignment, Episode
-from learner.crews import Crew
-from learner.curriculum import Curriculum, report
+from learner.data.rollout import Assignment, Episode
+from learner.data.table import Table
 from learner.folders import gifs_of
-from learner.logs import Logs
 from learner.policy import act, play_together
-from learner.run import Run
-from learner.samples import Table
+from learner.training.curriculum import Curriculum, report
+from learner.training.logs import Logs
+from learner.training.run import Run
+from learner.training.workers import Crew
 
 MOST_IDLE_EPISODES = 1000
 

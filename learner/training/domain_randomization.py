@@ -9,7 +9,7 @@ from core_sim.maps import Map
 from core_sim.settings import Settings, WorldSettings, refuse_unknown
 
 
-class Variant(NamedTuple):
+class EpisodeSpec(NamedTuple):
     site: Map
     settings: Settings
     seed: int
@@ -21,7 +21,7 @@ def draw_maps(maps: Sequence[Map], count: int, rng: np.random.Generator) -> list
     return [maps[k] for k in rng.choice(len(maps), count, p=weights / weights.sum())]
 
 
-def vary(site: Map, settings: Settings, rng: np.random.Generator) -> Variant:
+def randomize(site: Map, settings: Settings, rng: np.random.Generator) -> EpisodeSpec:
     if settings.AUGMENT_MAPS:
         site = site.turned(int(rng.integers(8)))
     world: dict[str, float | str] = {}
@@ -37,10 +37,10 @@ def vary(site: Map, settings: Settings, rng: np.random.Generator) -> Variant:
     for chance, changes in settings.TRAIN_VARIANTS:
         if rng.random() < chance:
             world |= changes
-    return Variant(site, settings.replace(**world), int(rng.integers(2**31)))
+    return EpisodeSpec(site, settings.replace(**world), int(rng.integers(2**31)))
 
 
-def check_variety(settings: Settings) -> None:
+def check_randomization(settings: Settings) -> None:
     """Refuse, before any work, what would be refused only when it is drawn."""
     for reach in settings.TRAIN_SENSOR_RANGE or ():
         settings.replace(SENSOR_RANGE=reach)

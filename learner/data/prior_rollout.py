@@ -17,7 +17,7 @@ from core_sim.kernels.survey import NO_CLUSTER
 from core_sim.kernels.workload import WORKLOAD_FEATURES, Workload
 from core_sim.metrics import Metrics
 from learner.networks.prior import opinion
-from learner.variety import Variant
+from learner.training.domain_randomization import EpisodeSpec
 
 Weights = Mapping[str, Floats]
 STANDING_FEATURES = WORKLOAD_FEATURES + 18
@@ -60,7 +60,7 @@ class Practice:
     times: Floats  # of the standings
 
 
-def practise(weights: Weights | None, variant: Variant) -> Practice | None:
+def practise(weights: Weights | None, variant: EpisodeSpec) -> Practice | None:
     """Fly samples from the prior; or else as its teacher: `coordinated`, told which are slivers.
 
     None if the launch scan has left nothing to decide.

@@ -11,9 +11,9 @@ from torch import Tensor, nn
 
 from core_sim.arrays import Floats
 from core_sim.settings import Settings
-from learner.averaging import newest_share
+from learner.algorithms.averaging import newest_share
+from learner.data.prior_rollout import STANDING_FEATURES, Practice, joined
 from learner.networks.prior import AREAS, Prior, guesses, scores, with_guesses
-from learner.practice import STANDING_FEATURES, Practice, joined
 
 CLIP = 0.2
 PARTS = 4  # gradient steps for each round of episodes
