@@ -260,6 +260,17 @@ class Settings(
     """A name that `parameter.py` gains is a setting too, of its default's type."""
 
     model_config = ConfigDict(extra="allow")
+    _chosen: frozenset[str] = frozenset()
+
+    @property
+    def chosen(self) -> frozenset[str]:
+        """The names given to `--set`, `load_settings` or `replace`. They win over weights' own."""
+        return self._chosen
+
+    def replace(self, **changes: object) -> "Settings":
+        result = super().replace(**changes)
+        result._chosen = self._chosen.union(changes)
+        return result
 
     def only(self, *sections: type[BaseModel]) -> dict[str, Any]:
         return {name: getattr(self, name) for part in sections for name in part.model_fields}
@@ -275,7 +286,9 @@ def load_settings(profile: str = "default", **changes: object) -> Settings:
     profiles = values.pop("PROFILES")
     if profile not in profiles:
         raise InputError(f"unknown profile {profile!r}: choose from {', '.join(profiles)}")
-    return validated(Settings, values | profiles[profile] | changes)
+    settings = validated(Settings, values | profiles[profile] | changes)
+    settings._chosen = frozenset(changes)
+    return settings
 
 
 def load_section(model: type[Model], /, **changes: object) -> Model:

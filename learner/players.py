@@ -10,7 +10,7 @@ from core_sim.environment import Action, Environment
 from core_sim.errors import InputError
 from core_sim.heuristics import HEURISTICS, Score, play
 from core_sim.observation import Observation
-from core_sim.settings import NetworkSettings, Settings
+from core_sim.settings import GraphSettings, NetworkSettings, Settings
 
 if TYPE_CHECKING:
     from learner.networks.actor import Actor
@@ -42,7 +42,10 @@ def named_player(name: str, settings: Settings) -> Player:
 
     # So that a file which training has since replaced is read again.
     load = partial(_actor, path, path.stat().st_mtime_ns)
-    needed = load("cpu").settings.only(NetworkSettings)
+    own = load("cpu").settings
+    inputs = own.only(GraphSettings) | (own.model_extra or {})
+    needed = {k: v for k, v in inputs.items() if k not in settings.chosen}
+    needed |= own.only(NetworkSettings)
     # A small network is quicker with a process on every core than with one that feeds a GPU.
     small = needed["SWIN_BACKBONE"] == SCRATCH and settings.DEVICE == "auto"
     device = "cpu" if small else str(choose_device(settings))

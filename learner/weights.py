@@ -12,7 +12,7 @@ from torch import Tensor
 
 from core_sim.errors import InputError
 from core_sim.files import header, read_archive, replacing
-from core_sim.settings import NetworkSettings, Settings, load_settings
+from core_sim.settings import GraphSettings, NetworkSettings, Settings, load_settings
 from learner.algorithms.sac import SAC
 from learner.folders import hidden
 from learner.migration import migrated
@@ -142,7 +142,9 @@ def _read(path: Path, kind: str, version: int) -> Stored:
 def load_actor(path: Path, device: torch.device | None = None) -> Actor:
     """The policy in a weights file. Its `settings` say how its observations must be made."""
     stored = read_weights(path)
-    settings = load_settings(**stored.network_settings())
+    inputs = {*GraphSettings.model_fields, *(load_settings().model_extra or ())}
+    graph = {name: value for name, value in stored.settings().items() if name in inputs}
+    settings = load_settings(**stored.network_settings() | graph)
     with stored.blame():
         actor = Actor(settings, stored.swin("actor", settings))
         stored.fill("actor", actor)
