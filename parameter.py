@@ -54,7 +54,7 @@ SPLIT_SHARES = (0.70, 0.15, 0.15)  # train, val, test
 SAME_LAYOUT_SHARE = 0.015  # maps that differ in no more of their free cells are one layout
 # Patterns for the names of the folders above a file.
 SKIPPED_FOLDERS = ("maps_priori*",)  # ORION's guesses of a map
-TEST_FOLDERS = ("maps_test_MARVEL", "maps_test_DARE")  # pinned to the test split; the same maps
+TEST_FOLDERS = ("maps_test_MARVEL", "maps_test_DARE", "buildings/*/test")  # never trained on
 GENERATED_MAPS = (100, 20, 70)  # train, val and test maps for each family and tier
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from core_sim.errors import InputError, run_command
 from core_sim.maps import download, report
+from core_sim.maps.buildings import BUILDINGS
 from core_sim.maps.collection import (
     Collection,
     collect,
@@ -49,7 +50,15 @@ def survey(sources: Sequence[Path], settings: Settings) -> tuple[Collection, lis
         for source in sources or [Path(settings.MAP_FOLDER)]
         for file in map_files([source])
     }
-    skipped = {file for file in datasets if lies_in(file, settings.SKIPPED_FOLDERS)}
+    skipped = {f: "in SKIPPED_FOLDERS" for f in datasets if lies_in(f, settings.SKIPPED_FOLDERS)}
+    # Pooled, the floors would make `easy/test` another benchmark for those who have them.
+    floors = Path(settings.MAP_FOLDER, BUILDINGS).resolve()
+    if not any(source.resolve().is_relative_to(floors) for source in sources):
+        skipped |= {
+            file: "a real floor, which has its own splits"
+            for file, dataset in datasets.items()
+            if dataset == BUILDINGS and file.resolve().is_relative_to(floors)
+        }
     readings = read_all([file for file in datasets if file not in skipped], settings)
     collection, placements = collect(readings, settings, previous_collection(settings))
     described = {
@@ -57,7 +66,7 @@ def survey(sources: Sequence[Path], settings: Settings) -> tuple[Collection, lis
         for r in readings
     }
     rows = [
-        described.get(file) or report.Row(dataset, str(file), "skipped", "in SKIPPED_FOLDERS")
+        described.get(file) or report.Row(dataset, str(file), "skipped", skipped[file])
         for file, dataset in datasets.items()
     ]
     print(report.summary(rows, collection, settings.CELL_SIZE))
@@ -83,6 +92,8 @@ def run_download(args: argparse.Namespace, settings: Settings) -> None:
     chosen = [dataset for dataset in download.DATASETS if dataset.folder in args.only]
     for line in download.download(chosen, Path(settings.MAP_FOLDER), args.host):
         print(line, flush=True)
+    if BUILDINGS in args.only:
+        print(download.download_buildings(Path(settings.MAP_FOLDER), args.host))
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -106,10 +117,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     generate.add_argument("--seed", type=int, default=0, help="of the first map")
     generate.add_argument("--out", type=Path, help="default: MAP_FOLDER/generated")
 
-    names = [dataset.folder for dataset in download.DATASETS]
-    fetch = commands.add_parser("download", help="get the eight public datasets, with git")
+    names = [dataset.folder for dataset in download.DATASETS] + [BUILDINGS]
+    fetch = commands.add_parser("download", help="get the datasets and real floors, with git")
     fetch.add_argument("--only", nargs="+", choices=names, default=names, metavar="FOLDER")
-    fetch.add_argument("--host", default=download.HOST, help="a mirror of the repositories")
+    fetch.add_argument("--host", help="a mirror that holds the repositories under their names")
 
     runs = {check: run_check, build: run_build, generate: run_generate, fetch: run_download}
     for command, run in runs.items():

@@ -38,6 +38,7 @@ class Placement:
     kept: Reading | None  # the file that stands for it; None if it was left out
     split: int | None
     note: str = ""
+    drawn: bool = False  # by its hash, as no folder or earlier collection gave it a split
 
 
 def collection_path(settings: Settings) -> Path:
@@ -94,6 +95,7 @@ def _place(
         draw = min(member.layout for member in members) % 10**6 / 10**6
         split = int(np.searchsorted(np.cumsum(collection.shares[:-1]), draw, "right"))
     placement = _keep((pinned or list(earlier.values()) or members)[0], split, collection)
+    placement = replace(placement, drawn=not (pinned or earlier))
     if set(earlier) - {split}:
         placement = replace(placement, note="moved to the test split by TEST_FOLDERS")
     known |= {member.layout: split for member in members}

@@ -14,6 +14,7 @@ from core_sim.parameters import parameters
 
 TIERS = ("easy", "medium", "hard")
 SPLITS = ("train", "val", "test")
+DATASET_CELL = 0.4  # metres; generated maps and the collection are in these cells too
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +86,22 @@ def oriented(grid: np.ndarray, symmetry: int) -> np.ndarray:
 def cropped(free: Bools) -> Bools:
     rows, columns = np.flatnonzero(free.any(1)), np.flatnonzero(free.any(0))
     return free[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+
+
+def largest_region(free: Bools) -> Bools:
+    from scipy import ndimage  # slow to import, and dataset maps never need it
+
+    regions, _ = ndimage.label(free)
+    return regions == 1 + np.bincount(regions.ravel())[1:].argmax()
+
+
+def roomiest(free: Bools) -> tuple[int, int]:
+    """The column and row of the free cell farthest from any wall."""
+    from scipy import ndimage
+
+    clearance = ndimage.distance_transform_edt(np.pad(free, 1))[1:-1, 1:-1]
+    row, column = divmod(int(clearance.argmax()), free.shape[1])
+    return column, row
 
 
 def _cells(free: Bools) -> Bytes:

@@ -122,8 +122,13 @@ def _files_under(root: Path) -> list[Path]:
 
 
 def lies_in(path: Path, patterns: Sequence[str]) -> bool:
-    """Whether the name of any folder above the path matches a pattern."""
-    return any(fnmatchcase(name, p) for name in path.absolute().parts[:-1] for p in patterns)
+    """Whether a folder above the path matches a pattern, such as `maps_*` or `a/*/test`."""
+    names = path.absolute().parts[:-1]
+    return any(
+        all(map(fnmatchcase, names[first:], parts))
+        for parts in (pattern.split("/") for pattern in patterns)
+        for first in range(len(names) - len(parts) + 1)
+    )
 
 
 def read_all(paths: Sequence[Path], settings: Settings) -> list[Reading]:

@@ -4,15 +4,13 @@ import numpy as np
 from numpy.random import Generator
 
 from core_sim.arrays import Bools, Floats
-from core_sim.maps.map import cropped
+from core_sim.maps.map import cropped, largest_region
 
 OUTSIDE, WALL, ROOM, CORRIDOR = range(4)
 
 
 def building(rng: Generator, height: int, width: int) -> Bools:
     """Wings of rooms along corridors, square to each other or at an angle; some furnished."""
-    from scipy import ndimage  # slow to import
-
     area = height * width
     reach = int(4 * np.sqrt(area)) + 60
     plan = np.zeros((2 * reach, 2 * reach), np.uint8)
@@ -20,7 +18,7 @@ def building(rng: Generator, height: int, width: int) -> Bools:
     wings = 1 + rng.poisson(area / 7000)
     joints = [(np.array([reach, reach], float), rng.uniform(0, 90) * (rng.random() < 0.1))]
     for _ in range(2 * wings):
-        missing = area - np.count_nonzero(plan >= ROOM)
+        missing = area - int(np.count_nonzero(plan >= ROOM))
         if missing < 0.15 * area:
             break
         wing, axis = _wing(rng, min(missing, area / wings * rng.uniform(1, 1.4)), furniture)
@@ -29,15 +27,14 @@ def building(rng: Generator, height: int, width: int) -> Bools:
         for share in (1, rng.choice([0, rng.uniform(0.2, 0.8)])):
             turn = rng.choice([-1, 1]) * (90 if rng.random() < 0.7 else rng.uniform(20, 70))
             joints.append((np.rint(origin + along * share * (wing.shape[1] - 4)), angle + turn))
-    regions, _ = ndimage.label(cropped(plan >= ROOM))
-    return regions == 1 + np.bincount(regions.ravel())[1:].argmax()
+    return largest_region(cropped(plan >= ROOM))
 
 
 def _wing(rng: Generator, area: float, furniture: float) -> tuple[np.ndarray, int]:
     """Rooms on both sides of one corridor or two, along x; and the row of a corridor's middle."""
     corridor = int(rng.choice([3, 4, 5, 6, 8], p=[0.15, 0.35, 0.27, 0.15, 0.08]))
     bands = 3 if area > 3000 and rng.random() < 0.35 else 2
-    depths = [rng.integers(17, 36) if rng.random() < 0.15 else rng.integers(8, 15) for _ in "abc"]
+    depths = [int(rng.integers(*(17, 36) if rng.random() < 0.15 else (8, 15))) for _ in "abc"]
     length = max(int(1.2 * area / (sum(depths[:bands]) + corridor * (bands - 1))), 30)
     parts = [_rooms(rng, depths[0], length, furniture)]
     for band in range(1, bands):
@@ -57,14 +54,14 @@ def _rooms(
     """A row of rooms whose doors face down; those of a core may also face up."""
     wall = int(rng.integers(1, 3))
     band = np.full((1 + depth + wall, length), WALL, np.uint8)
-    usual, left, previous = max(rng.integers(6, 11), depth // 2), 1, 0
+    usual, left, previous = max(int(rng.integers(6, 11)), depth // 2), 1, 0
     while left < length - 5:
-        kind = rng.choice(["office", "large", "closets", "shut"], p=[0.68, 0.15, 0.12, 0.05])
+        kind = str(rng.choice(["office", "large", "closets", "shut"], p=[0.68, 0.15, 0.12, 0.05]))
         across = usual + rng.integers(-1, 2)
         across = {"large": across * rng.integers(2, 5), "closets": rng.integers(4, 7)}.get(
             kind, across
         )
-        right = left + across if left + across < length - 7 else length - 1
+        right = int(left + across) if left + across < length - 7 else length - 1
         if kind != "shut":
             room = band[1 : 1 + depth, left:right]
             room[:] = ROOM

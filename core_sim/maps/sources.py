@@ -1,69 +1,103 @@
-"""What a command's MAPS stand for: files, folders, splits of the collection or generated maps."""
+"""What a command's MAPS stand for: files, folders, and splits of the known sets of maps."""
 
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from core_sim.errors import InputError
+from core_sim.maps.buildings import BUILDINGS
 from core_sim.maps.collection import TEST, collect, collection_path, previous_collection
 from core_sim.maps.families import ALL_FAMILIES, FAMILIES
 from core_sim.maps.generate import generate_all
 from core_sim.maps.map import SPLITS, TIERS, Map
-from core_sim.maps.reading import Reading, lies_in, map_files, read_all
+from core_sim.maps.reading import Reading, map_files, read_all
 from core_sim.settings import Settings
 
-GROUPS = ("all", *TIERS, "generated", *ALL_FAMILIES)
+GROUPS = ("all", *TIERS, BUILDINGS, "generated", *ALL_FAMILIES)
 MAPS_HELP = (
-    "files, folders, or GROUP/SPLIT: a split (train, val, test) of the collection (all, "
-    f"{', '.join(TIERS)}) or of generated maps (generated, {', '.join(ALL_FAMILIES)})"
+    "files, folders, or GROUP/SPLIT[/NAME]: a split (train, val, test) of the collection (all, "
+    f"{', '.join(TIERS)}), of the real floors ({BUILDINGS}) or of generated maps (generated, "
+    f"{', '.join(ALL_FAMILIES)})"
 )
+COMMAND = "python -m core_sim.maps"
 MOST_NOTES = 10
 FEWEST_TO_HOLD_OUT = 20  # layouts
 
 
+class Split(NamedTuple):
+    group: str
+    part: str
+    name: str = ""  # of one map in it
+
+    def __str__(self) -> str:
+        return "/".join(filter(None, self))
+
+
 def find_maps(sources: Sequence[str], settings: Settings) -> list[Map]:
     """Every map that the sources name; with none, the test split."""
-    splits, readings = _resolve(sources or ["all/test"], settings)
-    named = [site for group, split in splits for site in _split(group, split, settings)]
+    splits, readings = _resolve(sources or [_default("test", settings)], settings)
+    named = [site for split in splits for site in _split(split, settings)]
     return list(dict.fromkeys(named + [reading.map for reading in readings if reading.map]))
 
 
 def training_maps(sources: Sequence[str], settings: Settings) -> tuple[list[Map], list[Map]]:
     """Maps to train on, and others to validate on; with no sources, those two splits."""
-    splits, readings = _resolve(sources or ["all/train"], settings)
+    splits, readings = _resolve(sources or [_default("train", settings)], settings)
     train, validation = [], []
-    for group, split in splits:
-        if split != "train":
-            raise InputError(f"{group}/{split}: only a train split can be trained on")
-        train += _split(group, "train", settings)
-        validation += _split(group, "val", settings, quiet=True)
+    for split in splits:
+        if split.part != "train":
+            raise InputError(f"{split}: only a train split can be trained on")
+        own_train = _split(split, settings)
+        own_validation = _whole_split(split.group, "val", settings)
+        held_out = {site.packed for site in own_validation}  # KTH lists two floors twice
+        train += [site for site in own_train if site.packed not in held_out]
+        validation += own_validation
     if readings:
         own_train, own_validation = _hold_out(readings, settings)
         train, validation = train + own_train, validation + own_validation
+    if not train:
+        raise InputError(f"{splits[0]}: every map is also a validation map")
     if not validation:
         _say("too few layouts to hold any out: validating on the training maps")
     return train, validation or train
 
 
-def _hold_out(readings: list[Reading], settings: Settings) -> tuple[list[Map], list[Map]]:
-    """Split files as the collection does, so that its test maps stay unseen."""
-    previous = previous_collection(settings)
-    collection, placements = collect(readings, settings, previous)
-    usable = [(r, r.map, placements[r.path].split) for r in readings if r.map]
-    train = [site for _, site, split in usable if split == SPLITS.index("train")]
+def tuning_maps(sources: Sequence[str], settings: Settings) -> list[Map]:
+    """The maps that the sources name, but for test layouts; with none, the validation split."""
+    splits, readings = _resolve(sources or [_default("val", settings)], settings)
+    if tests := [split for split in splits if split.part == "test"]:
+        raise InputError(f"{tests[0]}: a test split is not for tuning")
+    maps = [site for split in splits for site in _split(split, settings)]
+    return maps + (_hold_out(readings, settings, ("train", "val"))[0] if readings else [])
+
+
+def _hold_out(
+    readings: list[Reading], settings: Settings, wanted: Sequence[str] = ("train",)
+) -> tuple[list[Map], list[Map]]:
+    """Split files as the collection does: those of the wanted splits, and the validation maps."""
+    previous, floors = previous_collection(settings), _floors_folder("test", settings)
+    # With the test floors beside them, their copies are known under any name.
+    tests = read_all(map_files([floors]), settings) if floors.exists() else []
+    collection, placements = collect([*readings, *tests], settings, previous)
+    usable = [(r, r.map, placements[r.path]) for r in readings if r.map]
+    kept = [site for _, site, to in usable if to.split in [SPLITS.index(w) for w in wanted]]
     validation = collection.split("val")
-    if len(collection.maps) < FEWEST_TO_HOLD_OUT:  # then only what is known to be for testing
+    if len({to.kept and to.kept.path for *_, to in usable}) < FEWEST_TO_HOLD_OUT:
         known = previous.split_of_layout if previous else {}
-        pinned = {r.layout for r in readings if lies_in(r.path, settings.TEST_FOLDERS)}
-        tests = pinned | {layout for layout, split in known.items() if split == TEST}
-        train, validation = [site for r, site, _ in usable if r.layout not in tests], []
-    if not train:
+        validation = []
+        kept = [  # all but what is known to be for testing
+            site
+            for reading, site, to in usable
+            if (to.drawn or to.split not in (TEST, None)) and known.get(reading.layout) != TEST
+        ]
+    if not kept:
         raise InputError(f"{readings[0].path.parent}: every map is held out (see TEST_FOLDERS)")
-    if len(train) < len(usable):
-        _say(f"training on {len(train):,} of {len(usable):,} files; the rest are held-out layouts")
-    return train, validation
+    if len(kept) < len(usable):
+        _say(f"using {len(kept):,} of {len(usable):,} files; the rest are held-out layouts")
+    return kept, validation
 
 
 def some_of(maps: Sequence[Map], most: int | None) -> list[Map]:
@@ -73,44 +107,72 @@ def some_of(maps: Sequence[Map], most: int | None) -> list[Map]:
     return [maps[k] for k in sorted(np.random.default_rng(0).permutation(len(maps))[:most])]
 
 
-def _resolve(
-    sources: Sequence[str], settings: Settings
-) -> tuple[list[tuple[str, str]], list[Reading]]:
+def _default(part: str, settings: Settings) -> str:
+    if (path := collection_path(settings)).exists():
+        return f"all/{part}"
+    _say(f"no collection at {path}: using generated maps (generated/{part})")
+    return f"generated/{part}"
+
+
+def _resolve(sources: Sequence[str], settings: Settings) -> tuple[list[Split], list[Reading]]:
     splits, paths = [], []
     for source in sources:
-        group, _, split = source.partition("/")
-        if group in GROUPS and split in SPLITS and not Path(source).exists():
-            splits.append((group, split))
-        else:
+        group, part, name = [*source.rstrip("/").split("/", 2), "", ""][:3]
+        if Path(source).exists():
             paths.append(Path(source))
+        elif group in GROUPS and part in SPLITS:
+            splits.append(Split(group, part, name))
+        else:
+            paths.append(Path(settings.MAP_FOLDER if group == BUILDINGS else "", source))
+    readings = _read(paths, settings)
+    notes = [f"{reading.path}: {note}" for reading in readings for note in reading.notes]
+    for note in notes[:MOST_NOTES]:
+        _say(note)
+    if len(notes) > MOST_NOTES:
+        _say(f"and {len(notes) - MOST_NOTES} more notes: see {COMMAND} check")
+    return splits, readings
+
+
+def _read(paths: Sequence[Path], settings: Settings) -> list[Reading]:
     readings = read_all(map_files(paths), settings)
-    notes = [
-        f"{reading.path}: {note}" for reading in readings if reading.map for note in reading.notes
-    ]
     # Skipping a map would change an average without anyone knowing.
     if refused := [reading for reading in readings if not reading.map]:
         more = f" (and {len(refused) - 1} more files)" if len(refused) > 1 else ""
         raise InputError(f"{refused[0].path}: {refused[0].notes[0]}{more}")
-    for note in notes[:MOST_NOTES]:
-        _say(note)
-    if len(notes) > MOST_NOTES:
-        _say(f"and {len(notes) - MOST_NOTES} more notes: see python -m core_sim.maps check")
-    return splits, readings
+    return readings
 
 
-def _split(group: str, split: str, settings: Settings, quiet: bool = False) -> list[Map]:
-    tiers, path = [group] if group in TIERS else TIERS, collection_path(settings)
+def _split(split: Split, settings: Settings) -> list[Map]:
+    maps = _whole_split(split.group, split.part, settings)
+    if not maps:
+        raise InputError(f"{split}: {collection_path(settings)} has no such maps")
+    named = [m for m in maps if split.name in ("", Path(m.name).stem, Path(m.name).name)]
+    if not named:
+        raise InputError(f"{split}: no such map; the first is {Path(maps[0].name).stem}")
+    return named
+
+
+def _whole_split(group: str, part: str, settings: Settings) -> list[Map]:
+    if group == BUILDINGS:
+        if not (folder := _floors_folder(part, settings)).exists():
+            raise InputError(
+                f"{group}/{part}: no floors in {folder}: run {COMMAND} download --only {BUILDINGS}"
+            )
+        return [reading.map for reading in _read([folder], settings) if reading.map]
     if group == "all" or group in TIERS:
-        if collection := previous_collection(settings):
-            maps = [m for m in collection.split(split) if m.tier(settings.CELL_SIZE) in tiers]
-            if not (maps or quiet):
-                raise InputError(f"{group}/{split}: {path} has no such maps")
-            return maps
-        if not quiet:
-            _say(f"no collection at {path}: using generated maps for {group}/{split}")
-    seeds = [f"{split}{k}" for k in range(settings.GENERATED_MAPS[SPLITS.index(split)])]
+        if not (collection := previous_collection(settings)):
+            raise InputError(
+                f"{group}/{part}: no collection at {collection_path(settings)}: run "
+                f"{COMMAND} download && {COMMAND} build, or use generated/{part}"
+            )
+        return [m for m in collection.split(part) if group in ("all", m.tier(settings.CELL_SIZE))]
+    seeds = [f"{part}{k}" for k in range(settings.GENERATED_MAPS[SPLITS.index(part)])]
     families = [group] if group in ALL_FAMILIES else list(FAMILIES)
-    return generate_all(families, [group] if group in TIERS else None, seeds, settings.CELL_SIZE)
+    return generate_all(families, None, seeds, settings.CELL_SIZE)
+
+
+def _floors_folder(part: str, settings: Settings) -> Path:
+    return Path(settings.MAP_FOLDER, BUILDINGS, "cells", part)
 
 
 def _say(message: str) -> None:

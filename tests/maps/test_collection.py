@@ -1,6 +1,5 @@
 import csv
 import shutil
-import subprocess
 from pathlib import Path
 from unittest.mock import patch
 
@@ -13,12 +12,11 @@ from core_sim.errors import InputError
 from core_sim.maps import Map
 from core_sim.maps.__main__ import main
 from core_sim.maps.collection import load_collection
-from core_sim.maps.download import Dataset, download
 from core_sim.maps.families import ALL_FAMILIES
 from core_sim.maps.generate import generate
 from core_sim.maps.images import write_png
 from core_sim.maps.map import SPLITS, TIERS
-from core_sim.maps.sources import find_maps, training_maps
+from core_sim.maps.sources import find_maps, training_maps, tuning_maps
 from tests.helpers import easy_map
 
 COLLECTION = Path("map/collection.safetensors")
@@ -187,36 +185,31 @@ def test_generated_maps_are_seeded_graded_and_connected(family, tier):
     assert site.reachable_cells == site.free.sum()
 
 
-def test_without_a_collection_maps_are_generated_and_the_user_is_told(settings, capsys):
+def test_a_split_of_the_collection_is_refused_without_one(settings):
+    for load, source in (
+        (find_maps, "medium/test"),
+        (training_maps, "all/train"),
+        (tuning_maps, "easy/val"),
+    ):
+        with pytest.raises(InputError, match=f"{source}: no collection .* core_sim.maps build"):
+            load([source], settings)
+
+
+def test_with_no_maps_named_and_no_collection_they_are_generated(settings, capsys):
     settings = settings.replace(GENERATED_MAPS=(2, 1, 1))
-    sets = [{m.packed for m in find_maps([f"easy/{split}"], settings)} for split in SPLITS]
-    assert len(set.union(*sets)) == sum(map(len, sets)) == 20
-    assert "using generated maps" in capsys.readouterr().err
+    sets = [{m.packed for m in s} for s in (*training_maps([], settings), find_maps([], settings))]
+    assert len(set.union(*sets)) == sum(map(len, sets)) == 60
+    assert "using generated maps (generated/train)" in capsys.readouterr().err
 
 
-def test_download_takes_the_audited_commit_from_a_repository(tmp_path):
-    repository = tmp_path / "host" / "lab"
-
-    def git(*arguments):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-        return subprocess.check_output(["git", *identity, *arguments], cwd=repository, text=True)
-
-    for name in ("Dungeon/deep/1.png", "maps_a/2.png", "maps_b/3.png", "gifs/4.png"):
-        write_png(easy_map(), repository / name)
-    (repository / "Dungeon/code.py").touch()
-    git("init", "-q")
-    git("config", "uploadpack.allowFilter", "true")
-    git("add", ".")
-    git("commit", "-qm", "audited")
-    commit = git("rev-parse", "HEAD")[:12]
-    git("rm", "-rq", "Dungeon")
-    git("commit", "-qm", "later")
-
-    datasets = [Dataset("one", "lab", commit, "Dungeon"), Dataset("two", "lab", commit, "maps_*")]
-    host = repository.parent.as_uri()
-    assert all("downloaded" in line for line in list(download(datasets, Path("map"), host)))
-    assert all("already there" in line for line in list(download(datasets, Path("map"), host)))
-    with pytest.raises(InputError, match="lab"):
-        list(download([Dataset("three", "lab", "0" * 12, "Dungeon")], Path("map"), host))
-    files = sorted(path.as_posix() for path in Path("map").rglob("*") if path.is_file())
-    assert files == ["map/one/deep/1.png", "map/two/maps_a/2.png", "map/two/maps_b/3.png"]
+def test_tuning_leaves_test_layouts_alone(settings):
+    add("maps_test_MARVEL", range(2))
+    add("a", range(40))
+    main(["build"])
+    tests = {site.packed for site in find_maps(["all/test"], settings)}
+    maps = tuning_maps(["map/a"], settings)
+    assert len(maps) == 40 - len(tests)
+    assert not tests & {site.packed for site in maps}
+    for source, words in (("map/maps_test_MARVEL", "held out"), ("all/test", "not for tuning")):
+        with pytest.raises(InputError, match=words):
+            tuning_maps([source], settings)
