@@ -4,7 +4,16 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
-packages=(build-essential cmake libeigen3-dev libnlopt-dev)
+prefix=${VIRTUAL_ENV:-${CONDA_PREFIX:-$PWD/.env}}
+# From Python 3.11 on, Noetic's RospyLogger.findCaller loops forever. Debian has patched its own.
+if [ -d /opt/ros/noetic ] && [ -x "$prefix/bin/python" ] &&
+  "$prefix/bin/python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+  echo "error: Noetic's rospy hangs on Python 3.11 and later, which $prefix has." \
+    "Activate a Python 3.10 environment, or none, and setup.sh makes one." >&2
+  exit 1
+fi
+
+read -ra packages <<< "build-essential cmake libeigen3-dev libnlopt-dev ${EXTRA_PACKAGES:-}"
 if [ -d /opt/ros/noetic ]; then
   packages+=(ros-noetic-ros-base ros-noetic-common-msgs ros-noetic-tf2-msgs ros-noetic-rviz)
 else # Debian's own ROS 1
@@ -12,13 +21,12 @@ else # Debian's own ROS 1
     ros-geometry-msgs libgeometry-msgs-dev python3-{geometry,nav,sensor,tf2,visualization}-msgs rviz)
 fi
 if [ "$(dpkg-query -W -f '${db:Status-Status}\n' "${packages[@]}" 2>&1 | sort -u)" != installed ]; then
-  apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
   [ "$EUID" = 0 ] || apt=(sudo "${apt[@]}")
   "${apt[@]}" update
   "${apt[@]}" install --no-install-recommends "${packages[@]}" > /dev/null
 fi
 
-prefix=${VIRTUAL_ENV:-${CONDA_PREFIX:-$PWD/.env}}
 if [ ! -x "$prefix/bin/python" ]; then
   conda=$(type -P micromamba mamba conda | head -n 1) || true
   [ -n "$conda" ] || { echo "error: install conda, or activate a virtual environment" >&2; exit 1; }
