@@ -1,18 +1,27 @@
-# Works in the active conda or virtual environment; with none, it makes .venv.
-# A torch that is already installed is kept as it is.
+# Works in the active conda or virtual environment; with none, it makes .venv on the Python of
+# .python-version, the newest that Ray is built for. A torch that is already installed is kept.
 
+NEWEST := $(shell cat "$(dir $(MAKEFILE_LIST)).python-version")
+PYTHON_VERSION := $(NEWEST)
 ACTIVE := $(or $(VIRTUAL_ENV),$(CONDA_PREFIX))
 PREFIX := $(or $(ACTIVE),$(CURDIR)/.venv)
 PYTHON := "$(PREFIX)/bin/python"
 MINUTES := 2
 DEMO := --set GENERATED_MAPS=40,2,4 --set SAVE_IMG_GAP=0
 
+# The environment's version of Python, if that will not do.
+UNFIT = $(shell $(PYTHON) -c 'import sys; v = sys.version_info[:2]; \
+	(3, 10) <= v <= tuple(map(int, "$(NEWEST)".split("."))) or print(*v, sep=".")' 2> /dev/null)
+REMEDY = $(if $(ACTIVE),deactivate it,remove it), and make builds an environment on $(NEWEST)
+
 .PHONY: setup demo test lint sanitize
 
 setup:
-	@test -x $(PYTHON) || python3 -m venv "$(PREFIX)"
-	@$(PYTHON) -m pip list --format=freeze 2> /dev/null | grep -i '^torch==' > .torch-pin || true
-	$(PYTHON) -m pip install --quiet --constraint .torch-pin -r requires.txt -r requires-dev.txt
+	$(if $(UNFIT),$(error $(PREFIX) has Python $(UNFIT), but Ray needs 3.10 to $(NEWEST): $(REMEDY)))
+	@test -x $(PYTHON) || scripts/new_venv.sh "$(PREFIX)" $(PYTHON_VERSION)
+	@$(PYTHON) scripts/constraints.py > "$(PREFIX)/zlr-constraints.txt"
+	$(PYTHON) -m pip install --quiet --no-compile --constraint "$(PREFIX)/zlr-constraints.txt" \
+		-r requires.txt -r requires-dev.txt
 	$(PYTHON) setup.py --quiet build_ext --inplace
 
 demo: setup
@@ -26,7 +35,7 @@ demo: setup
 	@echo "GIF: $$(ls demo/episode/gifs/global/*.gif)"
 
 test: setup
-	$(PYTHON) -m pytest
+	OMP_NUM_THREADS=1 $(PYTHON) -m pytest -n logical --maxprocesses 8 --dist worksteal -p no:benchmark
 
 lint: setup
 	$(PYTHON) -m ruff check

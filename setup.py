@@ -10,7 +10,7 @@ from setuptools import Extension, setup
 FLAGS = ["-O3", "-g0", "-Wno-unused-function", "-fno-math-errno", "-ffp-contract=off"]
 kernels = Extension(
     "*",
-    ["core_sim/*/*.pyx"],
+    ["core_sim/**/*.pyx"],
     extra_compile_args=FLAGS,
     include_dirs=[numpy.get_include()],
     define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],

@@ -26,7 +26,7 @@ class Fire:
     def _tick(self) -> None:
         settings, (rows, columns) = self.settings, self.fuel.shape
         if not self.lit and self.rng.random() < settings.PATROL_IGNITION:
-            row, column = self.rng.choice(np.argwhere(self.fuel)).tolist()
+            row, column = np.asarray(self.rng.choice(np.argwhere(self.fuel))).tolist()
             self.lit[row, column] = self.ticks
         before = self.lit.copy()
         for (row, column), since in before.items():

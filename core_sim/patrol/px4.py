@@ -9,14 +9,17 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-import mavsdk
-from mavsdk.plugins.action import Action, ActionError, OrbitYawBehavior
-from mavsdk.plugins.telemetry import Telemetry
-
 from core_sim.errors import InputError
 from core_sim.patrol.fleet import ACT, RESERVE, Drone
 from core_sim.patrol.settings import PatrolSettings
 from core_sim.patrol.site import CHARGER, METRES_PER_DEGREE, Site
+
+try:
+    import mavsdk
+    from mavsdk.plugins.action import Action, ActionError, OrbitYawBehavior
+    from mavsdk.plugins.telemetry import Telemetry
+except ModuleNotFoundError:
+    raise InputError('flying on PX4 needs MAVSDK: pip install "mavsdk>=4.1"') from None
 
 POLL_SECONDS = 0.02
 ARRIVAL_METRES = 1.0

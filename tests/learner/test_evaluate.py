@@ -1,6 +1,8 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,7 @@ from learner.evaluation import evaluate, file_stems
 from learner.folders import new_results
 from learner.players import PRETRAINED, Player, named_player
 from learner.report import interval, table
-from tests.helpers import assert_one_line, corridor, run
+from tests.helpers import ENVIRONMENT, assert_one_line, corridor, run
 
 
 def episodes(out):
@@ -136,3 +138,31 @@ def test_a_weights_file_that_was_replaced_is_read_again(settings, tmp_path):
 def test_commands_begun_in_the_same_second_keep_their_results_apart(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert len({new_results() for _ in range(3)}) == 3
+
+
+OWN_POLICY = """
+import os
+from unittest.mock import patch
+
+from core_sim.environment import Action
+from core_sim.settings import load_settings
+from learner.evaluation import evaluate
+from learner.players import own_player
+from tests.helpers import corridor
+
+def first(observation):
+    open(f"{os.getpid()}.worker", "w").close()
+    return Action(0, observation.graph.viewpoints.headings[0])
+
+with patch("core_sim.parallel.cores", lambda: 2):
+    results = evaluate([own_player(first)], [corridor(40)], load_settings(), seeds=20)
+assert len(results) == 20 and not os.path.exists(f"{os.getpid()}.worker")
+"""
+
+
+# Like a notebook's, the `__main__` of `python -c` has no file that a worker could import.
+@pytest.mark.parametrize("line", [["script.py"], ["-c", OWN_POLICY]], ids=["script", "notebook"])
+def test_a_policy_from_an_unguarded_main_runs_on_the_workers(tmp_path, line):
+    (tmp_path / "script.py").write_text(OWN_POLICY)
+    subprocess.run([sys.executable, *line], cwd=tmp_path, env=ENVIRONMENT, check=True)
+    assert any(tmp_path.glob("*.worker"))

@@ -87,3 +87,12 @@ def test_the_log_and_the_gif_tell_the_episode(tmp_path):
 )
 def test_bad_input_ends_with_one_line(tmp_path, arguments, words):
     assert_one_line(run("learner.patrol", *arguments, cwd=tmp_path), words)
+
+
+def test_only_flying_needs_mavsdk(tmp_path):
+    (tmp_path / "mavsdk.py").write_text("raise ModuleNotFoundError")
+    assert_one_line(
+        run("learner.patrol", "fly", "--policy=round_robin", cwd=tmp_path), "pip install"
+    )
+    trial = run("learner.patrol", "evaluate", "--policy=round_robin", "--episodes=1", cwd=tmp_path)
+    assert trial.returncode == 0
