@@ -12,7 +12,9 @@ FOV = 120.0
 SENSOR_RANGE = 10.0
 VELOCITY = 1.0
 YAW_RATE = 35.0
-YAW_MODE = "goal"  # "goal" turns to the chosen heading at once; "path" looks ahead and turns late
+# On the way to its chosen heading, a drone looks at the unknown ("sweep") or along its route
+# ("path"), or turns at once ("goal").
+YAW_MODE = "sweep"
 LAUNCH_SPACING = 4.0  # of the lattice that drones start on
 STANDOFF = 4.0  # a drone stops up to this far short of its node; 0 flies all the way
 LEAST_FLIGHT = 2.0  # but not before it has flown this far
@@ -33,8 +35,9 @@ SWEEP_SHARE = 0.15
 # --- Graph -----------------------------------------------------------------------------------
 
 CLUSTER_RADIUS = 8.0  # a frontier that reaches farther from its mean is split
-MIN_CLUSTER_CELLS = 8  # smaller clusters are ignored while larger ones exist
-NODE_IN_VIEW = 0.6  # the default heading keeps the node within this share of the field of view
+MIN_CLUSTER_CELLS = 1  # smaller clusters are ignored while larger ones exist; a door has 2 or 3
+NODE_IN_VIEW = 0.9  # the default heading keeps the node within this share of the field of view
+TURN_COST = 0.2  # a heading's gain is divided by 1 + this times the seconds lost turning to it
 PLACE_SPACING = 10.0  # visited places this close, and in sight of each other, share a node
 MAX_PLACES = 128  # visited nodes; on a map that needs more, the oldest are left out
 TEAMMATE_VIEWPOINTS = False  # also offer the last known places of teammates that are out of range
@@ -84,6 +87,7 @@ UTILITY_POWER = 0.4  # `utility` maximises the gain to this power, over the trav
 # `coordinated` maximises these terms, less its travel time in seconds.
 COORDINATED_GAIN = 2.1  # times the logarithm of the unknown cells in view
 COORDINATED_SIZE = 2.0  # times the logarithm of the cluster's cells
+COORDINATED_DEPTH = 2.0  # times the logarithm of the metres of unknown behind it
 COORDINATED_SPREAD = 0.45  # times the path length from the nearest teammate's goal,
 COORDINATED_SPREAD_LIMIT = 29.0  # counted up to this
 COORDINATED_YIELD = 9.2  # taken off for each teammate whose goal is closer than this drone
@@ -94,6 +98,8 @@ TOUR_TEAMMATES = 0.34  # and on a teammate's first leg
 TOUR_STOP = 1.7  # added for each later viewpoint
 TOUR_BALANCE = 0.009  # times the square of each tour's cost
 TOUR_GAIN = 2.8  # off the drone's own first leg, as for `coordinated`
+TOUR_SIZE = 1.0
+TOUR_DEPTH = 2.0
 TOUR_SPREAD = 0.54
 TOUR_SPREAD_LIMIT = 42.0
 
@@ -136,7 +142,9 @@ TRAIN_DRONES = (2, 8)
 TRAIN_COMM_RANGE = None  # uniform in 1 / range, so that the high end may be float("inf")
 TRAIN_FOV = None
 TRAIN_SENSOR_RANGE = None
-TRAIN_VARIANTS = ()  # of (chance, {setting: value}); each is then applied with its own chance
+# Then each (chance, {setting: value}) is applied with its own chance. A key "MAPS" keeps one to the
+# maps whose names match that pattern.
+TRAIN_VARIANTS = ()
 AUGMENT_MAPS = True  # with random flips and rotations
 
 # The curriculum adds the next tier when the policy does this well on the present one.
@@ -206,10 +214,13 @@ PROFILES["pretrained"] = PROFILES["compact"] | {  # how the shipped weights were
     "RETURN_STEPS": 3,  # the critic must look as far ahead as the prior that it corrects
     "DISCOUNT": 0.99,
     "TRAIN_VARIANTS": (
-        (0.35, {"COMM_RANGE": "inf"}),
+        (0.12, {"COMM_RANGE": 18}),
+        (0.2, {"COMM_RANGE": 10}),
+        (0.3, {"COMM_RANGE": "inf"}),
         (0.15, {"REPLAN": "target_seen"}),
         (0.3, {"SUCCESS_SCOPE": "every_drone"}),
-        (0.015, {"FOV": 79, "SENSOR_RANGE": 4.5, "YAW_MODE": "path"}),
+        (0.015, {"FOV": 79, "SENSOR_RANGE": 4.5, "YAW_MODE": "path"}),  # RACER's camera
+        (0.9, {"MAPS": "pillars_*", "FOV": 79, "SENSOR_RANGE": 4.5}),
     ),
 }
 

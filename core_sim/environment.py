@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from core_sim.arrays import Floats
+from core_sim.decision import Goal, chosen_goal, fallback_goal, set_aside_after
 from core_sim.graph import Graph, build_graph
 from core_sim.kernels.flight import Flight
 from core_sim.kernels.paths import Paths
 from core_sim.kernels.sensor import sensor_for
-from core_sim.kernels.survey import NO_CLUSTER
-from core_sim.knowledge import Knowledge, put_aside
+from core_sim.knowledge import Knowledge
 from core_sim.launch import launch
 from core_sim.maps import Map
 from core_sim.metrics import Metrics
@@ -21,8 +21,6 @@ from core_sim.observation import Observation, observe
 from core_sim.recorder import Recorder
 from core_sim.reward import Decision, Tally, reward_terms
 from core_sim.settings import Settings
-
-ERRAND_SECONDS = 3  # how often a drone with no frontier left thinks again about where to go
 
 
 class Action(NamedTuple):
@@ -50,7 +48,7 @@ class _Pilot:
     set_aside: Floats
     decision: Decision | None = None  # the last one, until it is paid
     flight: Flight | None = None  # that decision's, until it ends
-    node: Floats | None = None  # that flight's
+    goal: Goal | None = None  # that flight's
     found: int = 0  # cells that the drone had found before it
 
 
@@ -96,19 +94,15 @@ class Environment:
         Returns the outcome of the next drone's previous decision, or of everyone's at the end.
         """
         self._require_running()
-        settings, knowledge, views = self.settings, self.knowledge, self.graph.viewpoints
+        settings, knowledge = self.settings, self.knowledge
         choice, belief = action.viewpoint, knowledge.belief
-        if not 0 <= choice < len(views):
-            raise ValueError(f"viewpoint {choice} is not one of the {len(views)} candidates")
-        flight = self._flight(knowledge, views.routes[choice], action.heading)
-        watch = None
-        if settings.REPLAN == "target_seen" and views.clusters[choice] != NO_CLUSTER:
-            watch = belief.cluster_cells(views.clusters[choice])
+        goal = chosen_goal(knowledge, self.graph, choice, action.heading, settings)
+        flight = self._fly(self.drone, knowledge, goal)
         in_view = sensor_for(belief, settings.SENSOR_RANGE).unknown_by_sector(
             belief, flight.route[-1:], flight.heading, settings.FOV
         )
         pilot = self._pilots[self.drone]
-        pilot.flight, pilot.node = flight, views.nodes[choice]
+        pilot.flight, pilot.goal = flight, goal
         pilot.found = self.world.gossip.found_by(self.drone)
         pilot.decision = Decision(
             before=self._tally(self.drone),
@@ -117,9 +111,7 @@ class Environment:
             rendezvous=float(self.graph.rendezvous[self.graph.candidates][choice]),
         )
         self.decisions += 1
-        self.world.fly(self.drone, flight, pilot.node, watch)
         if self.recorder:
-            self.recorder.flight(self.drone, flight)
             self.recorder.decision(self.drone, flight, self.graph, choice, action.probabilities)
         return self._advance()
 
@@ -157,7 +149,7 @@ class Environment:
             if graph is not None:
                 self.drone, self.knowledge, self.graph = drone, knowledge, graph
                 return self._pay(drone)
-            self._run_errand(drone, knowledge)
+            self._fly(drone, knowledge, fallback_goal(knowledge))
         for drone in range(self.drones):
             self._land(drone)
         return [outcome for drone in range(self.drones) for outcome in self._pay(drone)]
@@ -165,13 +157,13 @@ class Environment:
     def _land(self, drone: int) -> None:
         """Note how the drone's chosen flight ended, if it was on one."""
         pilot, now = self._pilots[drone], self.world.time
-        if pilot.flight is None or pilot.decision is None or pilot.node is None:
+        if pilot.flight is None or pilot.decision is None or pilot.goal is None:
             return
         share = min((now - pilot.flight.start) / pilot.flight.duration, 1)
         fruitful = self.world.gossip.found_by(drone) > pilot.found
         pilot.decision = pilot.decision._replace(share_flown=share, fruitful=fruitful)
-        if not fruitful and now >= pilot.flight.start + pilot.flight.duration:
-            pilot.set_aside = put_aside(pilot.set_aside, pilot.node)
+        arrived = now >= pilot.flight.start + pilot.flight.duration
+        pilot.set_aside = set_aside_after(pilot.goal, pilot.set_aside, arrived, fruitful)
         self.world.gossip.note_visits(drone, pilot.flight.track(now))
         pilot.flight = None
 
@@ -192,20 +184,18 @@ class Environment:
         belief, set_aside = self.world.gossip.beliefs[drone], self._pilots[drone].set_aside
         return Knowledge(belief, position, heading, self.world.time, teammates, visited, set_aside)
 
-    def _run_errand(self, drone: int, knowledge: Knowledge) -> None:
-        goal = knowledge.errand()
-        (route,), _ = Paths(knowledge.belief, knowledge.position, goal).routes([goal])
-        flight = self._flight(knowledge, route, knowledge.heading)
-        self.world.fly(drone, flight, goal, until=math.floor(knowledge.time) + ERRAND_SECONDS)
+    def _fly(self, drone: int, knowledge: Knowledge, goal: Goal) -> Flight:
+        route, settings = goal.route, self.settings
+        if route is None:
+            (route,), _ = Paths(knowledge.belief, knowledge.position, goal.node).routes([goal.node])
+        flight = Flight(
+            route, knowledge.time, knowledge.heading, goal.heading,
+            settings.VELOCITY, settings.YAW_RATE, look_ahead=settings.YAW_MODE == "path",
+        )  # fmt: skip
+        self.world.fly(drone, flight, goal.node, goal.watched, goal.until)
         if self.recorder:
             self.recorder.flight(drone, flight)
-
-    def _flight(self, knowledge: Knowledge, route: Floats, heading: float) -> Flight:
-        speed, yaw_rate = self.settings.VELOCITY, self.settings.YAW_RATE
-        look_ahead = self.settings.YAW_MODE == "path"
-        return Flight(
-            route, knowledge.time, knowledge.heading, heading, speed, yaw_rate, look_ahead
-        )
+        return flight
 
     def _require_running(self) -> None:
         if self.done:

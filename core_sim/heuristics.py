@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from core_sim.arrays import Floats
+from core_sim.arrays import Floats, Ints
 from core_sim.environment import Action, Environment
 from core_sim.graph import Graph
 from core_sim.kernels.tours import plan_tours
@@ -33,6 +33,7 @@ def coordinated(graph: Graph, settings: Settings, rng: np.random.Generator) -> F
         -views.times
         + settings.COORDINATED_GAIN * np.log1p(views.gains)
         + settings.COORDINATED_SIZE * np.log1p(views.sizes)
+        + settings.COORDINATED_DEPTH * np.log1p(views.depths)
         + settings.COORDINATED_SPREAD * theirs.min(0, initial=settings.COORDINATED_SPREAD_LIMIT)
         - settings.COORDINATED_YIELD * (theirs < graph.lengths[graph.candidates]).sum(0)
     )
@@ -44,7 +45,9 @@ def tour(graph: Graph, settings: Settings, rng: np.random.Generator) -> Floats:
     spread = theirs.min(0, initial=settings.TOUR_SPREAD_LIMIT) - settings.TOUR_SPREAD_LIMIT
     first_legs = (
         views.times * settings.VELOCITY
-        - settings.TOUR_GAIN * np.log((1 + views.gains) / (1 + views.gains.max()))
+        + settings.TOUR_GAIN * _shortfall(views.gains)
+        + settings.TOUR_SIZE * _shortfall(views.sizes)
+        + settings.TOUR_DEPTH * _shortfall(views.depths)
         - settings.TOUR_SPREAD * spread
     )
     starts = np.vstack([first_legs, settings.TOUR_TEAMMATES * theirs[graph.linked]]).clip(
@@ -56,6 +59,11 @@ def tour(graph: Graph, settings: Settings, rng: np.random.Generator) -> Floats:
     scores = np.zeros(len(views))
     scores[plan_tours(starts, later_legs, settings.TOUR_BALANCE)[0][0]] = 1
     return scores
+
+
+def _shortfall(values: Floats | Ints) -> Floats:
+    """From the largest, in logarithms, so that no leg's cost is negative."""
+    return np.log1p(values.max()) - np.log1p(values)
 
 
 Score = Callable[[Graph, Settings, np.random.Generator], Floats]

@@ -13,11 +13,6 @@ def _no_places() -> Floats:
     return np.empty((0, 2))
 
 
-def put_aside(set_aside: Floats, node: Floats) -> Floats:
-    """With `node` last, so that it is the last to be offered again."""
-    return np.concatenate([set_aside[(set_aside != node).any(1)], node[None]])
-
-
 @dataclass(slots=True)
 class Knowledge:
     belief: Belief
@@ -32,8 +27,3 @@ class Knowledge:
     def surpluses(self) -> Floats:
         """The m² that each teammate lacks of this map; 0 if it is linked or has been missed."""
         return np.array(surpluses(self.belief, self.teammates, self.time))
-
-    def errand(self) -> Floats:
-        """Where to go with no frontier left: the teammate that lacks most, or else the start."""
-        surplus = self.surpluses()
-        return self.teammates["position"][surplus.argmax()] if surplus.any() else np.zeros(2)

@@ -30,6 +30,8 @@ def launch(site: Map, settings: Settings, drones: int, seed: int) -> World:
         "milestone_cells": math.ceil(0.9 * site.reachable_cells),
         "cells_needed": math.ceil(settings.SUCCESS_RATE * site.reachable_cells - 1e-9),
         "every_drone": settings.SUCCESS_SCOPE == "every_drone",
+        "sweeps": settings.YAW_MODE == "sweep",
+        "turn_cost": settings.TURN_COST,
     }
     sensor = sensor_for(truth, settings.SENSOR_RANGE)
     return World(truth, belief, poses, sensor, _radio(settings, rng), rules)

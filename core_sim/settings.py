@@ -69,7 +69,7 @@ class WorldSettings(Section):
     SENSOR_RANGE: Positive
     VELOCITY: Positive
     YAW_RATE: Positive
-    YAW_MODE: Literal["goal", "path"]
+    YAW_MODE: Literal["goal", "path", "sweep"]
     LAUNCH_SPACING: Positive
     STANDOFF: NonNegative
     LEAST_FLIGHT: NonNegative
@@ -95,6 +95,7 @@ class GraphSettings(Section):
     CLUSTER_RADIUS: Positive
     MIN_CLUSTER_CELLS: Count
     NODE_IN_VIEW: Share
+    TURN_COST: NonNegative
     PLACE_SPACING: NonNegative
     MAX_PLACES: Natural
     TEAMMATE_VIEWPOINTS: bool
@@ -136,6 +137,7 @@ class HeuristicSettings(Section):
     UTILITY_POWER: NonNegative
     COORDINATED_GAIN: float
     COORDINATED_SIZE: float
+    COORDINATED_DEPTH: float
     COORDINATED_SPREAD: float
     COORDINATED_SPREAD_LIMIT: Positive
     COORDINATED_YIELD: float
@@ -144,6 +146,8 @@ class HeuristicSettings(Section):
     TOUR_STOP: NonNegative
     TOUR_BALANCE: NonNegative
     TOUR_GAIN: float
+    TOUR_SIZE: float
+    TOUR_DEPTH: float
     TOUR_SPREAD: float
     TOUR_SPREAD_LIMIT: Positive
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from core_sim.arrays import Floats, Ints
+from core_sim.arrays import Floats, Ints, Records
+from core_sim.kernels.beyond import RAY_METRES, beyond
 from core_sim.kernels.paths import Paths
 from core_sim.kernels.survey import survey
 from core_sim.knowledge import Knowledge
@@ -19,13 +20,19 @@ class Viewpoints:
     routes: list[Floats]  # the corners (m, 2), from the drone to where it stops
     lengths: Floats  # of the routes
     gains_by_heading: Floats  # (k, 36) unknown cells in view at the stop, at 0, 10, ... degrees
-    headings: Floats  # the best of those headings that keeps the node in view
+    headings: Floats  # the best of those, for the time lost turning, that keeps the node in view
     gains: Floats  # at that heading
     turns: Floats  # from the present heading to that one, signed
     times: Floats  # to arrive with that heading
+    beyond: Records  # how far rays get into the unknown behind each node
 
     def __len__(self) -> int:
         return len(self.nodes)
+
+    @property
+    def depths(self) -> Floats:
+        """Metres of unknown behind each node: few behind a sliver, many behind a door."""
+        return RAY_METRES * self.beyond["far"]
 
 
 def find_viewpoints(knowledge: Knowledge, paths: Paths, settings: Settings) -> Viewpoints | None:
@@ -36,4 +43,4 @@ def find_viewpoints(knowledge: Knowledge, paths: Paths, settings: Settings) -> V
     found = survey(
         knowledge.belief, paths, knowledge.heading, knowledge.set_aside, teammates, settings
     )
-    return None if found is None else Viewpoints(*found)
+    return None if found is None else Viewpoints(*found, beyond(knowledge.belief, found[0]))

@@ -9,12 +9,13 @@ from nav_msgs.msg import OccupancyGrid
 from zlr_msgs.msg import Packet, Report
 
 from core_sim.arrays import Floats
+from core_sim.decision import Goal, fallback_goal, set_aside_after
 from core_sim.graph import build_graph
 from core_sim.kernels.belief import Belief
 from core_sim.kernels.grid import FREE, UNKNOWN, Grid
 from core_sim.kernels.paths import Paths
 from core_sim.kernels.survey import NO_CLUSTER
-from core_sim.knowledge import Knowledge, put_aside
+from core_sim.knowledge import Knowledge
 from core_sim.settings import Settings
 from ros_simulator.chart import Chart, GridMessage, grid_message, occupancy
 from ros_simulator.chooser import named_chooser
@@ -27,7 +28,7 @@ from ros_simulator.radio import PACKET_GAP, Radio
 
 ARRIVAL_METRES, ARRIVAL_DEGREES = 0.9, 12  # a planner may move a goal away from a wall
 AT_REST = 0.1  # m/s
-SHORTEST_FLIGHT, ERRAND = 1, 3  # seconds
+SHORTEST_FLIGHT = 1  # second
 PATIENCE, SLOWNESS = 10, 3  # a flight is given up after these seconds and so many times its due
 WIDEST_LOOK = 145  # degrees; any larger turn might be taken the other way round
 
@@ -174,8 +175,9 @@ class Policy(Onboard):
         if flight is None or flight.node is None:
             return
         arrived = self._has_arrived(flight, now)
-        if flight.is_refused or now >= flight.deadline or (arrived and not flight.is_fruitful):
-            self.set_aside = put_aside(self.set_aside, flight.node)
+        goal = Goal(flight.node, flight.heading, flight.corners)
+        failed = flight.is_refused or now >= flight.deadline
+        self.set_aside = set_aside_after(goal, self.set_aside, arrived, flight.is_fruitful, failed)
         places = [*(flight.corners if arrived else ()), self.pose.map_position]
         self._visits += [value for x, y in places for value in (now, float(x), float(y))]
 
@@ -191,7 +193,8 @@ class Policy(Onboard):
         knowledge = Knowledge(belief, here, heading, now, teammates, visited, self.set_aside)
         graph = build_graph(knowledge, self.settings)
         if graph is None:
-            return Flight(knowledge.errand(), heading, now, now + ERRAND)
+            goal = fallback_goal(knowledge)
+            return Flight(goal.stop, heading, now, goal.until)
         self.decisions, self._decided = self.decisions + 1, now
         choice, heading, _ = self.choose(knowledge, graph)
         views = graph.viewpoints

@@ -1,5 +1,6 @@
 """Small worlds, and running the commands as a user does."""
 
+import dataclasses
 import os
 import subprocess
 import sys
@@ -58,6 +59,14 @@ def wait_for(condition, process):
         assert process.poll() is None, "it stopped by itself"
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def assert_same(a, b):
+    if dataclasses.is_dataclass(a):
+        for field in dataclasses.fields(a):
+            assert_same(getattr(a, field.name), getattr(b, field.name))
+    else:
+        np.testing.assert_equal(a, b)
 
 
 def assert_one_line(result, *words):

@@ -25,6 +25,7 @@ cdef class Belief(Grid):
     cdef IntList members, table  # frontier cells, cluster by cluster; the Cluster records
     cdef Py_ssize_t cluster_count
     cdef int version  # counts the refreshes that found changes
+    cdef unsigned int tile_left, tile_top, tiles_across  # a tile begins at the world's origin
     cdef int* tile_versions  # when each tile last changed
     cdef Memo* memos  # at cell % MEMOS
     cdef IntList tile_dates  # how many free cells were known before each tile last changed
@@ -35,8 +36,12 @@ cdef class Belief(Grid):
     cpdef Belief copy(self)
 
 
-cdef inline unsigned int tile_of(unsigned int cell, unsigned int stride) noexcept nogil:
-    return cell // stride // TILE * (stride // TILE + 1) + cell % stride // TILE
+cdef inline unsigned int tile_at(Belief belief, unsigned int x, unsigned int y) noexcept nogil:
+    return (y + belief.tile_top) // TILE * belief.tiles_across + (x + belief.tile_left) // TILE
+
+
+cdef inline unsigned int tile_of(Belief belief, unsigned int cell) noexcept nogil:
+    return tile_at(belief, cell % <unsigned int>belief.stride, cell // <unsigned int>belief.stride)
 
 
 cdef inline Cluster* clusters_of(Belief belief) noexcept nogil:

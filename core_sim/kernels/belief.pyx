@@ -7,12 +7,12 @@ alone, never on the order in which they were learned.
 
 import numpy as np
 
-from libc.math cimport INFINITY, atan2, cos, sin
+from libc.math cimport INFINITY, atan2, cos, lround, sin
 from libc.stdlib cimport calloc, free
 from libc.string cimport memmove
 
 from .buffers cimport ANY, LONG, checked, data, zeros
-from .grid cimport Point, stretch
+from .grid cimport BORDER, Point, inner, stretch
 from .ints cimport push
 from .places cimport Places, places_on
 
@@ -21,11 +21,18 @@ cdef enum:  # marks
 
 
 cdef class Belief(Grid):
-    """A `Grid` whose frontiers are split into clusters of at most `cluster_radius` metres."""
+    """A `Grid` whose frontiers are split into clusters of at most `cluster_radius` metres.
+
+    Everything outside is unknown, since a drone cannot tell where the grid ends.
+    """
 
     def __init__(self, cells, origin=(0, 0), double cell_size=1.0, double cluster_radius=INFINITY):
         Grid.__init__(self, np.full(np.shape(cells), UNKNOWN, np.uint8), origin, cell_size)
+        self.padded[1:self.height + BORDER + 1, 1:self.width + BORDER + 1] = UNKNOWN
         self.cluster_radius = cluster_radius / cell_size
+        self.tile_left = -lround(self.origin.x) & (TILE - 1)
+        self.tile_top = -lround(self.origin.y) & (TILE - 1)
+        self.tiles_across = self.stride // TILE + 2
         self.marks = bytearray(self.size)
         self.changes, self.members, self.table = IntList(), IntList(), IntList()
         self.tile_dates = IntList()
@@ -42,7 +49,7 @@ cdef class Belief(Grid):
         """Take over a newer grid of the same shape. Any cell may change, in any direction."""
         cdef Grid newer = Grid(cells)
         self.require_like(newer)
-        changed = checked(np.flatnonzero(newer.padded != self.padded), LONG, ANY)
+        changed = checked(np.flatnonzero(np.pad(inner(newer) != inner(self), BORDER)), LONG, ANY)
         self.learn(newer, <int64_t*>data(changed), len(changed))
 
     def clusters(self):
@@ -75,7 +82,8 @@ cdef class Belief(Grid):
         twin.cluster_radius, twin.cluster_count = self.cluster_radius, self.cluster_count
         twin.marks, twin.changes = self.marks.copy(), self.changes.copy()
         twin.members, twin.table = self.members.copy(), self.table.copy()
-        twin.tile_dates = self.tile_dates.copy()
+        twin.tile_dates, twin.tiles_across = self.tile_dates.copy(), self.tiles_across
+        twin.tile_left, twin.tile_top = self.tile_left, self.tile_top
         forget_memos(twin)
         return twin
 
@@ -100,17 +108,20 @@ cdef class Belief(Grid):
             freed += (new[cell] == FREE) - (own[cell] == FREE)
             own[cell] = new[cell]
             stretch(&known, cell, stride)
-            dates[tile_of(cell, stride)] = date
+            dates[tile_of(self, cell)] = date
         self.known, self.changes.size = known, self.changes.size + found
         self.free_cells += freed
         return found
 
     cdef bint changed_near(self, int cell, int radius, int version) noexcept nogil:
-        cdef int x = cell % self.stride, y = cell // self.stride, across = self.stride // TILE + 1
-        cdef int row, tile, latest = 0
-        for row in range(max(y - radius, 0) // TILE, min(y + radius, self.height) // TILE + 1):
-            for tile in range(max(x - radius, 0) // TILE, min(x + radius, self.width) // TILE + 1):
-                latest = max(latest, self.tile_versions[row * across + tile])
+        cdef int x = cell % self.stride, y = cell // self.stride, across = self.tiles_across
+        cdef int right = min(x + radius, self.width + BORDER)
+        cdef int first = tile_at(self, max(x - radius, 0), max(y - radius, 0))
+        cdef int last = tile_at(self, right, min(y + radius, self.height + BORDER))
+        cdef int row, column, latest = 0
+        for row in range(first // across, last // across + 1):
+            for column in range(first % across, last % across + 1):
+                latest = max(latest, self.tile_versions[row * across + column])
         return latest > version
 
     cdef int refresh(self) except -1:
@@ -138,7 +149,7 @@ cdef class Belief(Grid):
 
 
 cdef int tile_count(Belief belief) noexcept:
-    return (belief.stride // TILE + 1) * (belief.height // TILE + 1)
+    return belief.tiles_across * (belief.size // belief.stride // TILE + 2)
 
 
 cdef int forget_memos(Belief belief) except -1:
@@ -155,7 +166,7 @@ cdef void stamp_tiles(Belief belief) noexcept nogil:
     cdef Py_ssize_t i
     belief.version += 1
     for i in range(belief.changes.size):
-        belief.tile_versions[tile_of(belief.changes.items[i], belief.stride)] = belief.version
+        belief.tile_versions[tile_of(belief, belief.changes.items[i])] = belief.version
 
 
 cdef int grow(
@@ -207,6 +218,13 @@ cdef void drop_loose_clusters(Belief belief, const uint8_t* marks) noexcept nogi
     belief.cluster_count, belief.members.size = kept, filled
 
 
+cdef inline Point from_mean(
+    Belief belief, int cell, int64_t sum_x, int64_t sum_y, int64_t size
+) noexcept nogil:
+    """Times `size`, so that it is exact wherever on the grid the cluster lies."""
+    return Point(cell % belief.stride * size - sum_x, cell // belief.stride * size - sum_y)
+
+
 cdef int split(Belief belief, Py_ssize_t first, Py_ssize_t size) except -1 nogil:
     """Record these members as a cluster, or cut them across their principal axis if too wide."""
     cdef int64_t* cells = belief.members.items + first
@@ -219,19 +237,19 @@ cdef int split(Belief belief, Py_ssize_t first, Py_ssize_t size) except -1 nogil
         sum_x, sum_y = sum_x + x, sum_y + y
         sum_xx, sum_yy, sum_xy = sum_xx + x * x, sum_yy + y * y, sum_xy + x * y
 
-    cdef Point at, mean = Point(<double>sum_x / size, <double>sum_y / size)
+    cdef Point at
     cdef Cluster cluster = Cluster(first, size, 0, 0, Box(stride, belief.size, -1, -1))
     cdef double gap, nearest = INFINITY, farthest = 0
     for i in range(size):
-        at = centre_of(belief, cells[i])
-        gap = (at.x - mean.x) * (at.x - mean.x) + (at.y - mean.y) * (at.y - mean.y)
+        at = from_mean(belief, cells[i], sum_x, sum_y, size)
+        gap = at.x * at.x + at.y * at.y
         farthest = max(farthest, gap)
         if gap < nearest or (gap == nearest and cells[i] < cluster.anchor):
             nearest, cluster.anchor = gap, cells[i]
         stretch(&cluster.box, cells[i], stride)
 
-    if size == 1 or farthest <= belief.cluster_radius * belief.cluster_radius:
-        cluster.mean = <int>(mean.y + 0.5) * stride + <int>(mean.x + 0.5)
+    if size == 1 or farthest <= (size * belief.cluster_radius) ** 2:
+        cluster.mean = (sum_y + size // 2) // size * stride + (sum_x + size // 2) // size
         belief.table.size = (belief.cluster_count + 1) * sizeof(Cluster) // sizeof(int64_t)
         belief.table.reserve(belief.table.size)
         clusters_of(belief)[belief.cluster_count] = cluster
@@ -244,8 +262,8 @@ cdef int split(Belief belief, Py_ssize_t first, Py_ssize_t size) except -1 nogil
     )
     cdef Point axis = Point(cos(angle), sin(angle))
     for i in range(size):
-        at = centre_of(belief, cells[i])
-        if (at.x - mean.x) * axis.x + (at.y - mean.y) * axis.y < 1e-9:
+        at = from_mean(belief, cells[i], sum_x, sum_y, size)
+        if at.x * axis.x + at.y * axis.y < 1e-9 * size:
             cells[i], cells[behind] = cells[behind], cells[i]
             behind += 1
     split(belief, first, behind)

@@ -1,9 +1,10 @@
 from libc.stdint cimport uint8_t
 
-from .grid cimport Grid, Point
+from .grid cimport ROUNDER, Grid, Point
 
 cpdef enum:
     CLOSE_UP = 19  # cells a side
+    RAY_METRES = 30
 
 cdef struct Beyond:  # the unknown space behind a frontier; all but the direction run from 0 to 1
     float near, far  # how far rays get through it, up to NEAR and up to RAY_METRES
@@ -12,5 +13,10 @@ cdef struct Beyond:  # the unknown space behind a frontier; all but the directio
     Point way  # unit vector, towards the most of it
 
 
-cdef Beyond look_beyond(Grid grid, Point at) noexcept nogil
 cdef void close_up(Grid grid, Point at, Point way, uint8_t* cells) noexcept nogil
+
+
+cdef inline Point moved(Point at, Point way, double steps) noexcept nogil:
+    """Rounded as in `to_cells`, so that the sum is exact wherever on the grid it is made."""
+    cdef double x = way.x * steps + <double>ROUNDER, y = way.y * steps + <double>ROUNDER
+    return Point(at.x + (x - <double>ROUNDER), at.y + (y - <double>ROUNDER))

@@ -1,17 +1,22 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """How much room a belief leaves behind a frontier: a pocket, a short cut, or open country."""
 
+import numpy as np
+
 from libc.math cimport M_PI, cos, fabs, hypot, sin
 
+from .buffers cimport data
 from .features cimport NEAR
-from .grid cimport FREE, UNKNOWN
-from .places cimport places_on
+from .grid cimport BORDER, FREE, UNKNOWN
+from .places cimport Places, places_on
 
 cdef enum:
     RAYS = 32
-    RAY_METRES = 30
     LEAD_METRES = 4  # of known free space that a ray may cross before the unknown begins
     SAMPLES = 7  # a side of the square
+
+SHARES = [(name, np.float32) for name in ("near", "far", "open", "joined", "room")]
+BEYOND = np.dtype([*SHARES, ("way", np.float64, 2)], align=True)  # the struct Beyond
 
 cdef Point[RAYS] WAYS
 cdef int ray
@@ -19,12 +24,20 @@ for ray in range(RAYS):
     WAYS[ray] = Point(cos(2 * M_PI * (ray + 0.5) / RAYS), sin(2 * M_PI * (ray + 0.5) / RAYS))
 
 
-def beyond(Grid grid not None, position):
-    return look_beyond(grid, places_on(grid, [position]).items[0].at)
+def beyond(Grid grid not None, positions):
+    """A BEYOND record for each position."""
+    cdef Places places = places_on(grid, positions)
+    result = np.zeros(places.size, BEYOND)
+    cdef Beyond* found = <Beyond*>data(result)
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(places.size):
+            look_beyond(grid, places.items[i].at, found + i)
+    return result
 
 
-cdef Beyond look_beyond(Grid grid, Point at) noexcept nogil:
-    cdef Beyond seen = Beyond(0, 0, 0, 0, 0, Point(0, 0))
+cdef void look_beyond(Grid grid, Point at, Beyond* seen) noexcept nogil:
+    """Fill a record of zeros."""
     cdef double lead = LEAD_METRES / grid.cell_size, reach = RAY_METRES / grid.cell_size
     cdef double begin, step, metres
     cdef int k, row, column, value
@@ -48,12 +61,11 @@ cdef Beyond look_beyond(Grid grid, Point at) noexcept nogil:
     metres = hypot(seen.way.x, seen.way.y) + 1e-9
     seen.way = Point(seen.way.x / metres, seen.way.y / metres)
 
-    at = Point(at.x + seen.way.x * reach / 2, at.y + seen.way.y * reach / 2)
+    at = moved(at, seen.way, reach / 2)
     for row in range(-(SAMPLES // 2), SAMPLES // 2 + 1):
         for column in range(-(SAMPLES // 2), SAMPLES // 2 + 1):
             value = value_at(grid, at, Point(column, row), reach / (SAMPLES - 1))
             seen.room += <float>(value == UNKNOWN) / (SAMPLES * SAMPLES)
-    return seen
 
 
 cdef void close_up(Grid grid, Point at, Point way, uint8_t* cells) noexcept nogil:
@@ -71,7 +83,8 @@ cdef void close_up(Grid grid, Point at, Point way, uint8_t* cells) noexcept nogi
 
 cdef inline int value_at(Grid grid, Point at, Point way, double steps) noexcept nogil:
     """Beyond the grid it is unknown, or a drone could tell the map's size from afar."""
-    cdef int column = <int>(at.x + way.x * steps + 0.5), row = <int>(at.y + way.y * steps + 0.5)
-    if 1 <= column <= grid.width and 1 <= row <= grid.height:
+    at = moved(at, way, steps)
+    cdef int column = <int>(at.x + 0.5), row = <int>(at.y + 0.5)
+    if 0 < column <= grid.width + BORDER and 0 < row <= grid.height + BORDER:
         return grid.cells[row * grid.stride + column]
     return UNKNOWN

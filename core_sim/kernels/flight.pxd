@@ -1,4 +1,9 @@
+from libc.math cimport fmod
+
 from .grid cimport Point
+
+cpdef enum:
+    SHORTEST_DECISION = 1  # second
 
 
 cdef class Flight:
@@ -13,3 +18,11 @@ cdef class Flight:
     cdef double heading_at(self, double time) noexcept nogil
     cdef double flown_at(self, double time) noexcept nogil
     cdef double gaze(self, double elapsed) noexcept nogil
+
+
+cdef inline double clamp(double value, double low, double high) noexcept nogil:
+    return min(max(value, low), high)
+
+
+cdef inline double on_compass(double degrees) noexcept nogil:
+    return fmod(fmod(degrees, 360) + 360, 360)

@@ -2,6 +2,8 @@ from numpy.typing import ArrayLike
 
 from core_sim.arrays import Floats
 
+SHORTEST_DECISION: int
+
 class Flight:
     route: Floats
     start: float

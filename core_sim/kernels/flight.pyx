@@ -1,11 +1,9 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """One flight: a point that follows a route at a steady speed while it turns to a heading."""
 
-from libc.math cimport M_PI, atan2, fabs, fmod, hypot, isfinite, remainder
+from libc.math cimport M_PI, atan2, fabs, hypot, isfinite, remainder
 
 from .buffers cimport ANY, DOUBLE, checked, data
-
-cdef double SHORTEST_DECISION = 1.0  # seconds
 
 
 cdef class Flight:
@@ -28,7 +26,7 @@ cdef class Flight:
         for k in range(1, self.count):
             self.length += leg_length(self, k)
         cdef double turn = remainder(heading - first_heading, 360)
-        self.duration = max(SHORTEST_DECISION, self.length / speed, fabs(turn) / yaw_rate)
+        self.duration = max(<double>SHORTEST_DECISION, self.length / speed, fabs(turn) / yaw_rate)
 
         # Headings are unwrapped here. After the last leg, turn the short way if there is time.
         self.last_heading = first_heading + turn
@@ -94,11 +92,3 @@ cdef inline double leg_length(Flight flight, Py_ssize_t k) noexcept nogil:
     return hypot(
         flight.corners[k].x - flight.corners[k - 1].x, flight.corners[k].y - flight.corners[k - 1].y
     )
-
-
-cdef inline double clamp(double value, double low, double high) noexcept nogil:
-    return min(max(value, low), high)
-
-
-cdef inline double on_compass(double degrees) noexcept nogil:
-    return fmod(fmod(degrees, 360) + 360, 360)

@@ -7,6 +7,11 @@ cpdef enum:
     UNKNOWN = 127
     MAX_SIDE = 4096
 
+cdef enum:
+    BORDER = 2  # rings around the cells: one of wall, which a belief has to learn, then OUTSIDE
+    OUTSIDE = 0
+    ROUNDER = 3 << 15  # adding it rounds a double to 2⁻³⁶
+
 cdef struct Point:
     double x, y
 
@@ -19,7 +24,7 @@ cdef class Grid:
     cdef uint8_t* cells
     cdef int stride, size
     cdef Point origin  # of the world, in padded cells
-    cdef Box known
+    cdef Box known, free_at_first
     cdef readonly int width, height, free_cells
     cdef readonly double cell_size
 
@@ -27,11 +32,14 @@ cdef class Grid:
     cdef copy_into(self, Grid twin)
 
 
+cdef inner(Grid grid)
 cdef int refuse_position(double x, double y) except -1 nogil
 
 
 cdef inline Point to_cells(Grid grid, double x, double y) noexcept nogil:
-    return Point(grid.origin.x + x / grid.cell_size, grid.origin.y + y / grid.cell_size)
+    # Rounded first, so that the sum is exact and a wider margin cannot break a tie another way.
+    x, y = x / grid.cell_size + <double>ROUNDER, y / grid.cell_size + <double>ROUNDER
+    return Point(grid.origin.x + (x - <double>ROUNDER), grid.origin.y + (y - <double>ROUNDER))
 
 
 cdef inline Point to_metres(Grid grid, Point at) noexcept nogil:
@@ -46,7 +54,7 @@ cdef inline int cell_at(Grid grid, double x, double y) except -1 nogil:
     """The cell under a world position, which must lie on the grid."""
     cdef Point at = to_cells(grid, x, y)
     cdef double column = floor(at.x + 0.5 + 1e-4), row = floor(at.y + 0.5 + 1e-4)
-    if not (1 <= column <= grid.width and 1 <= row <= grid.height):
+    if not (0 <= column - <int>BORDER < grid.width and 0 <= row - <int>BORDER < grid.height):
         return refuse_position(x, y)
     return <int>row * grid.stride + <int>column
 

@@ -15,22 +15,21 @@ cdef class Grid:
         if not (cell_size > 0 and np.isfinite([*origin, cell_size]).all()):
             raise ValueError("a grid needs a finite origin and a positive cell size")
         self.height, self.width = cells.shape
-        self.stride, self.size = self.width + 2, (self.width + 2) * (self.height + 2)
-        self.origin, self.cell_size = Point(origin[0] + 1, origin[1] + 1), cell_size
-        self.padded = np.full((self.height + 2, self.stride), OCCUPIED, np.uint8)
-        self.padded[1:self.height + 1, 1:self.width + 1] = cells
+        cdef int rows = self.height + 2 * BORDER
+        self.stride = self.width + 2 * BORDER
+        self.size, self.cell_size = self.stride * rows, cell_size
+        self.origin = Point(origin[0] + BORDER, origin[1] + BORDER)
+        self.padded = np.full((rows, self.stride), OUTSIDE, np.uint8)
+        self.padded[1:rows - 1, 1:self.stride - 1] = OCCUPIED
+        inner(self)[:] = cells
         self.cells = address(self.padded)
         self.free_cells = np.count_nonzero(cells == FREE)
-        self.known = Box(self.stride, self.height + 2, -1, -1)
-        known = cells != UNKNOWN
-        if known.any():
-            columns, rows = np.flatnonzero(known.any(0)) + 1, np.flatnonzero(known.any(1)) + 1
-            self.known = Box(columns.min(), rows.min(), columns.max(), rows.max())
+        self.known, self.free_at_first = box_of(cells != UNKNOWN), box_of(cells == FREE)
 
     @property
     def array(self):
         """A live, read-only view of the cells."""
-        view = self.padded[1:self.height + 1, 1:self.width + 1]
+        view = inner(self)
         view.flags.writeable = False
         return view
 
@@ -46,6 +45,19 @@ cdef class Grid:
         twin.stride, twin.size = self.stride, self.size
         twin.origin, twin.cell_size = self.origin, self.cell_size
         twin.known, twin.free_cells = self.known, self.free_cells
+        twin.free_at_first = self.free_at_first
+
+
+cdef inner(Grid grid):
+    return grid.padded[BORDER:BORDER + grid.height, BORDER:BORDER + grid.width]
+
+
+cdef Box box_of(chosen) except *:
+    """The bounds of a mask over `array`."""
+    if not chosen.any():
+        return Box(2 * MAX_SIDE, 2 * MAX_SIDE, -1, -1)
+    columns, rows = np.flatnonzero(chosen.any(0)) + BORDER, np.flatnonzero(chosen.any(1)) + BORDER
+    return Box(columns.min(), rows.min(), columns.max(), rows.max())
 
 
 def checked_cells(cells):

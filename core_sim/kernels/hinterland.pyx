@@ -63,7 +63,7 @@ cdef void mark_unseen(
     cdef Py_ssize_t left = max(box.left - steps, 0), right = min(box.right + steps + 1, stride)
     cdef const uint8_t* real = truth.cells
     cdef const uint8_t* known = team.cells
-    for row in range(max(box.top - steps, 0), min(box.bottom + steps + 1, truth.height + 2)):
+    for row in range(max(box.top - steps, 0), min(box.bottom + steps + 1, truth.size // stride)):
         for i in range(row * stride + left, row * stride + right):
             unseen[i] = (real[i] == FREE) & (known[i] == UNKNOWN)
 

@@ -26,7 +26,7 @@ def belief_image(Belief belief not None, double scale, int patch, sizes):
     The crop is padded to the least of `sizes` that holds it, or else shrunk to the largest.
     """
     belief.refresh()
-    cdef Window window = window_on(belief, scale, patch, sizes)
+    cdef Window window = window_on(belief.known, scale, patch, sizes)
     image = pooled(belief, window)
     cdef uint8_t* pixels = <uint8_t*>data(image)
     cdef Py_ssize_t i
@@ -40,15 +40,16 @@ def belief_image(Belief belief not None, double scale, int patch, sizes):
 
 
 def free_image(Grid grid not None, Grid framing not None, double scale, int patch, sizes):
-    """1 where a pixel holds a free cell, in the crop that suits `framing`; and its frame."""
-    cdef Window window = window_on(framing, scale, patch, sizes)
+    """1 where a pixel holds a free cell, in the crop that suits those of `framing`; its frame."""
+    cdef Window window = window_on(framing.free_at_first, scale, patch, sizes)
     return pooled(grid, window, False), frame_of(framing, window)
 
 
-cdef Window window_on(Grid grid, double scale, int patch, sizes) except *:
+cdef Window window_on(Box box, double scale, int patch, sizes) except *:
     if not (1 <= scale <= 10 and 1 <= patch <= 4096 and 1 <= min(sizes) <= max(sizes) <= 4096):
         raise ValueError("an image needs a scale of 1 to 10, and a patch and sizes of 1 to 4096")
-    cdef Box box = grid.known if grid.known.right >= 0 else Box(1, 1, 1, 1)
+    if box.right < 0:
+        box = Box(1, 1, 1, 1)
     cdef int side = crop_side(max(box.right - box.left, box.bottom - box.top) + 1, scale, patch)
     cdef int size = min([fitting for fitting in sizes if fitting >= side], default=max(sizes))
     side = max(side, size)

@@ -3,6 +3,7 @@ from core_sim.graph import Graph
 from core_sim.knowledge import Knowledge
 from core_sim.settings import Settings
 
+CANDIDATE_COLUMNS: tuple[str, ...]
 OUTLOOK_FEATURES: int
 
 def outlook(knowledge: Knowledge, graph: Graph, settings: Settings) -> tuple[Floats, Bytes]: ...

@@ -6,6 +6,7 @@ Neither changes when the world is mirrored or turned by a right angle.
 
 from libc.math cimport M_PI, copysign, cos, fabs, hypot, logf, sin
 from libc.stdint cimport uint8_t
+from libc.string cimport memcpy
 
 from .beyond cimport CLOSE_UP, close_up
 from .buffers cimport BYTE, FLOAT, data, zeros
@@ -17,11 +18,30 @@ from .places cimport Place
 from .prospects cimport Candidate, Prospects, bounded, nearness
 from .sensor cimport SECTORS
 
-cpdef enum:
-    OUTLOOK_FEATURES = 109
+# Each group is written, in this order, by the `describe_` method of its name.
+SHARE = """area depth coast whole_area whole_coast sharers part my_part towards towards_mine"""
+GROUPS = {
+    "flight": """time extra_time extra_time_linear turn_wait shortfall turn gaze_setting_out
+        gaze_arriving gain log_gain size width gain_all_round unknown_here""",
+    "place": """near_depth far_depth worth open_rays joined_rays room depth_along_gaze bounds_ahead
+        bounds_across bounds_nearest off_centre from_start outward age""",
+    "linked": """first second lead_near lead_far closer first_linear claimed near around passing
+        goal_nearby in_range approach""",
+    "unlinked": """first nearest nearness slack knowing crowd meeting approach rendezvous mine""",
+    "others": """nearest nearest_mine quicker near rich rich_mine worth_part mean_length towards
+        towards_worth towards_mine left left_pockets lost lost_worth lost_most onward lead
+        own_length""",
+    "situation": """teammates linked report_age surplus candidates cluster_density mine worth
+        quickest known_area time radio every_drone target_seen yaw_path sensor_range fov""",
+    "share": SHARE,
+    "roomy_share": SHARE,
+    "bounds": """long_side short_side""",
+}
+CANDIDATE_COLUMNS = tuple([f"{group}_{name}" for group in GROUPS for name in GROUPS[group].split()])
+OUTLOOK_FEATURES = len(CANDIDATE_COLUMNS)
 
 cdef enum:
-    SHARED_FEATURES = 17
+    MOST_COLUMNS = 1024
     SMALL_AREA = 50  # m²
 
 
@@ -31,23 +51,26 @@ def outlook(knowledge, graph, settings):
     result = zeros(FLOAT, scene.count, OUTLOOK_FEATURES)
     close_ups = zeros(BYTE, scene.count, CLOSE_UP * CLOSE_UP)
     cdef uint8_t* cells = <uint8_t*>data(close_ups)
-    cdef float[SHARED_FEATURES] situation
-    cdef Py_ssize_t i, k
+    cdef float[MOST_COLUMNS] situation, row
+    cdef Py_ssize_t i, k, shared, columns = OUTLOOK_FEATURES
     scene.cursor = situation
     scene.describe_situation(settings)
-    scene.cursor = <float*>data(result)
+    shared = scene.cursor - &situation[0]
     for i in range(scene.count):
+        scene.cursor = row
         scene.describe_flight(i)
         scene.describe_place(i)
         scene.describe_linked(i)
         scene.describe_unlinked(i)
         scene.describe_others(i)
-        for k in range(SHARED_FEATURES):
+        for k in range(shared):
             scene.put(situation[k])
         scene.describe_share(i, 0)
         scene.describe_share(i, 1)
-        scene.put(squashed(scene.expanse.long_side))
-        scene.put(squashed(scene.expanse.short_side))
+        scene.describe_bounds()
+        if scene.cursor - &row[0] != columns:
+            raise ValueError("GROUPS must name every value that is put")
+        memcpy(<float*>data(result) + i * columns, row, columns * sizeof(float))
         close_up(scene.belief, scene.nodes.items[i + 1].at, scene.candidates[i].beyond.way, cells)
         cells += CLOSE_UP * CLOSE_UP
     return result, close_ups
@@ -285,6 +308,11 @@ cdef class Outlook(Prospects):
         self.put(2 * share.area * c.mine / mine)
         self.put(2 * to_all / total)
         self.put(2 * to_mine / mine)
+
+    cdef void describe_bounds(self) noexcept:
+        """The sides of the known map."""
+        self.put(squashed(self.expanse.long_side))
+        self.put(squashed(self.expanse.short_side))
 
     cdef inline double closing(self, Py_ssize_t i, Py_ssize_t j) noexcept:
         """From -1 to 1: how much of the flight to candidate `i` brings `j` nearer."""

@@ -14,7 +14,7 @@ from libc.stdint cimport int64_t, uint8_t
 from libc.stdlib cimport abs, free, malloc
 
 from .buffers cimport DOUBLE, data, zeros
-from .grid cimport FREE, cell_at, centre_of, stretch, to_cells, to_metres
+from .grid cimport BORDER, FREE, cell_at, centre_of, stretch, to_cells, to_metres
 from .heap cimport dequeue, enqueue
 from .ints cimport push
 from .places cimport Place, places_on
@@ -60,7 +60,7 @@ cdef class Paths:
 
     def reached(self):
         """[row, column]: whether there is a path to the cell."""
-        result = np.zeros((self.grid.height, self.grid.width), np.bool_)
+        result = np.zeros(self.grid.padded.shape, np.bool_)
         cdef uint8_t[:, ::1] reached = result
         cdef Box box = self.box
         cdef const int* costs
@@ -68,10 +68,10 @@ cdef class Paths:
         cdef int row, k
         for row in range(box.top, box.bottom + 1):
             costs = self.costs + row * self.grid.stride + box.left
-            out = &reached[row - 1, box.left - 1]
+            out = &reached[row, box.left]
             for k in range(box.right - box.left + 1):
                 out[k] = costs[k] != UNREACHED
-        return result
+        return result[BORDER:BORDER + self.grid.height, BORDER:BORDER + self.grid.width]
 
     def routes(self, targets, double standoff=0, double least_flight=0):
         """The corners (m, 2) of the route to each target, and the routes' lengths in metres.

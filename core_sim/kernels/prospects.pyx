@@ -4,13 +4,14 @@
 from libc.math cimport INFINITY, M_PI, cos, sin, sqrt
 
 from .belief cimport tile_of
-from .beyond cimport look_beyond
+from .beyond cimport moved
 from .buffers cimport ANY, DOUBLE, LONG, checked, data, records
 from .expanse cimport PITCH
 from .features cimport FARTHEST, NEAR, cells_in_view
 from .places cimport places_on
 from .sensor cimport Sensor
 
+from .beyond import BEYOND
 from .gossip import REPORT
 from .sensor import sensor_for
 
@@ -52,7 +53,10 @@ cdef class Prospects:
             for column in (views.times, views.lengths, views.turns, views.gains, views.headings)
         ]
         sizes, routes = checked(views.sizes, LONG, self.count), views.routes
-        cdef Py_ssize_t i, m, last
+        behind = records(views.beyond, BEYOND)
+        if len(behind) != self.count:
+            raise ValueError("the viewpoints' fields differ in length")
+        cdef Py_ssize_t i, m, last, tile
         cdef Candidate* c
         cdef const Point* corners
         cdef double heading
@@ -69,13 +73,12 @@ cdef class Prospects:
             c.time, c.length = (<double*>data(times))[i], (<double*>data(lengths))[i]
             c.turn, c.gain = (<double*>data(turns))[i], (<double*>data(gains))[i]
             c.size, c.rendezvous = (<int64_t*>data(sizes))[i], (<double*>data(rendezvous))[i + 1]
-            c.beyond = look_beyond(self.belief, self.nodes.items[i + 1].at)
+            c.beyond = (<Beyond*>data(behind))[i]
             c.wide = 1 - nearness(c.size ** 2, SLIVER_CELLS ** 2)
             c.worth = 0.1 + 3 * c.beyond.far * c.wide
             c.own, c.rival = self.length(i, 0), FARTHEST
-            c.date = self.belief.tile_dates.items[
-                tile_of(self.nodes.items[i + 1].cell, self.belief.stride)
-            ]
+            tile = tile_of(self.belief, self.nodes.items[i + 1].cell)
+            c.date = self.belief.tile_dates.items[tile]
             for m in range(self.others):
                 if self.knows(m, i):
                     c.rival = min(c.rival, self.arrival(m, i))
@@ -91,11 +94,9 @@ cdef class Prospects:
         cdef bytearray kept = bytearray(self.count * sizeof(Share))
         cdef Share* shares = <Share*><char*>kept
         cdef double lead = PITCH / self.belief.cell_size
-        cdef Point at, way
         self.expanse = Expanse(self.belief, self.count)
         for _, _, i in order:
-            at, way = self.nodes.items[i + 1].at, c[i].beyond.way
-            self.expanse.sow(Point(at.x + lead * way.x, at.y + lead * way.y))
+            self.expanse.sow(moved(self.nodes.items[i + 1].at, c[i].beyond.way, lead))
         for kind in range(2):
             self.expanse.divide(kind * ROOMY, shares)
             for k, (_, _, i) in enumerate(order):

@@ -18,7 +18,7 @@ from libc.string cimport memcpy, memset
 
 from .belief cimport MEMOS, Cluster, Memo, clusters_of
 from .buffers cimport FLOAT, data, zeros
-from .grid cimport OCCUPIED, UNKNOWN, cell_at
+from .grid cimport OCCUPIED, OUTSIDE, UNKNOWN, cell_at
 from .places cimport Places, places_on
 
 from .rays import ray_table
@@ -45,6 +45,16 @@ def _sensor(int radius, int stride):
     sensor.lines, sensor.spots = len(table.shared_steps), len(offsets)
     sensor.radius, sensor.stride = radius, stride
     return sensor
+
+
+@lru_cache(maxsize=64)
+def sector_shares(double fov):
+    """(sector, heading): the share of the sector in view; and the same, favouring the middle."""
+    width = 360.0 / SECTORS
+    headings = np.arange(SECTORS) * width
+    off_axis = np.abs((headings[:, None] + width / 2 - headings + 180) % 360 - 180)
+    in_view = np.clip((fov / 2 - off_axis) / width + 0.5, 0, 1)
+    return in_view, in_view * (1 - 0.1 * (off_axis / fov) ** 2)
 
 
 cdef class Sensor:
@@ -98,7 +108,7 @@ cdef class Sensor:
         self, Grid grid, int cell, Span span, uint8_t* view, IntList seen
     ) except -1 nogil:
         """Fill `seen` with the cells in view, each once."""
-        walk(self, grid.cells + cell, span, NULL, view)
+        walk(self, grid.cells + cell, span, NULL, view, False)
         seen.reserve(self.spots + 1)
         cdef const int* offsets = &self.offsets[0]
         cdef int64_t* out = seen.items
@@ -130,9 +140,9 @@ cdef class Sensor:
         """The belief's clusters must be up to date."""
         cdef uint8_t[2 * RAYS] wanted
         if belief.cells[cell] == UNKNOWN:
-            walk(self, belief.cells + cell, span, NULL, view)
+            walk(self, belief.cells + cell, span, NULL, view, True)
         elif cross_frontiers(self, belief, cell, wanted):
-            walk(self, belief.cells + cell, span, wanted, view)
+            walk(self, belief.cells + cell, span, wanted, view, True)
         else:
             memset(sectors, 0, SECTORS * sizeof(float))
             return
@@ -149,14 +159,17 @@ cdef class Sensor:
 
 
 cdef inline void walk(
-    Sensor sensor, const uint8_t* origin, Span span, const uint8_t* wanted, uint8_t* view
+    Sensor sensor, const uint8_t* origin, Span span, const uint8_t* wanted, uint8_t* view,
+    bint endless,
 ) noexcept nogil:
+    """If `endless`, a line that leaves the grid goes on through the unknown."""
     cdef const Step* steps = &sensor.steps[0]
     cdef const int* starts = &sensor.line_starts[0]
     cdef const int* shared = &sensor.shared_steps[0]
     cdef Py_ssize_t turn, line, k, end, lines = sensor.lines
     cdef int skip = 0  # steps in common with the line that was walked last
     cdef int clear = 0  # steps that it took before a wall or its end
+    cdef int inside = INT_MAX  # steps that it took before it left the grid
     cdef uint8_t value
     memset(view, 0, sensor.spots)
     for turn in range(span.first, span.last + 1):
@@ -165,10 +178,17 @@ cdef inline void walk(
         if (wanted and not wanted[line]) or clear < skip:
             continue
         k, end = starts[line] + skip, starts[line + 1]
-        while k < end:
-            value = view[steps[k].spot] = origin[steps[k].offset]
-            if value == OCCUPIED:
-                break
+        if skip <= inside:
+            inside = INT_MAX
+            while k < end:
+                value = view[steps[k].spot] = origin[steps[k].offset]
+                if value <= OCCUPIED:
+                    if endless and value == OUTSIDE:
+                        inside = k - starts[line]
+                    break
+                k += 1
+        while endless and inside != INT_MAX and k < end:
+            view[steps[k].spot] = UNKNOWN
             k += 1
         clear, skip = k - starts[line], INT_MAX
 

@@ -1,10 +1,6 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """Which frontiers a drone may choose, where it would stop for each, and where it would look."""
 
-from functools import lru_cache
-
-import numpy as np
-
 from libc.math cimport INFINITY, M_PI, atan2, fabs, hypot, remainder
 from libc.stdint cimport int64_t, uint8_t
 
@@ -15,7 +11,7 @@ from .paths cimport Paths
 from .places cimport Place, Places, places_on
 from .sensor cimport SECTORS, Sensor
 
-from .sensor import sensor_for
+from .sensor import sector_shares, sensor_for
 
 cpdef enum:
     NO_CLUSTER = -1
@@ -45,7 +41,7 @@ def survey(
     cdef Py_ssize_t count = nodes.size
     indices, sizes, gains = zeros(LONG, count), zeros(LONG, count), zeros(DOUBLE, count, SECTORS)
     lengths, headings, best_gains, turns, times = [zeros(DOUBLE, count) for _ in range(5)]
-    cdef Lookout lookout = Lookout(belief, settings)
+    cdef Lookout lookout = Lookout(belief, heading, settings)
     cdef double standoff = settings.STANDOFF, least_flight = settings.LEAST_FLIGHT
     cdef double speed = settings.VELOCITY, yaw_rate = settings.YAW_RATE, length, turn
     cdef double* gain = <double*>data(gains)
@@ -62,8 +58,11 @@ def survey(
             route = paths.route_to(clusters_of(belief)[index].anchor, 0, 0)
             nodes.items[k] = route.items[route.size - 1]
             lookout.sees_unknown(route)
-        best = lookout.best_heading(route.items[route.size - 1], nodes.items[k], gain + k * SECTORS)
-        length, turn = route.length(), remainder(best * SECTOR_WIDTH - heading, 360)
+        length = route.length()
+        best = lookout.best_heading(
+            route.items[route.size - 1], nodes.items[k], max(length / speed, 1), gain + k * SECTORS
+        )
+        turn = remainder(best * SECTOR_WIDTH - heading, 360)
         routes.append(route.array())
         (<int64_t*>data(indices))[k] = index
         (<double*>data(lengths))[k] = length
@@ -94,15 +93,6 @@ cdef IntList offered(Belief belief, Paths paths, Places set_aside, int64_t least
     return chosen
 
 
-@lru_cache(maxsize=64)
-def _windows(double fov):
-    """(sector, heading): the share of the sector in view; and the same, favouring the middle."""
-    headings = np.arange(SECTORS) * SECTOR_WIDTH
-    off_axis = np.abs((headings[:, None] + SECTOR_WIDTH / 2 - headings + 180) % 360 - 180)
-    in_view = np.clip((fov / 2 - off_axis) / SECTOR_WIDTH + 0.5, 0, 1)
-    return in_view, in_view * (1 - 0.1 * (off_axis / fov) ** 2)
-
-
 cdef class Lookout:
     """Looks all round from the end of a route."""
 
@@ -111,13 +101,15 @@ cdef class Lookout:
     cdef bytearray view
     cdef object in_view, centred
     cdef double leeway  # degrees between a heading and the node that it keeps in view
+    cdef double heading, yaw_rate, turn_cost
     cdef float[SECTORS] sectors
 
-    def __cinit__(self, Belief belief, settings):
+    def __cinit__(self, Belief belief, double heading, settings):
         self.belief, self.sensor = belief, sensor_for(belief, settings.SENSOR_RANGE)
         self.view = bytearray(self.sensor.spots)
-        self.in_view, self.centred = _windows(settings.FOV)
+        self.in_view, self.centred = sector_shares(settings.FOV)
         self.leeway = max(<double>(settings.NODE_IN_VIEW * settings.FOV), SECTOR_WIDTH) / 2
+        self.heading, self.yaw_rate, self.turn_cost = heading, settings.YAW_RATE, settings.TURN_COST
 
     cdef bint sees_unknown(self, Places route) except -1:
         cdef uint8_t* view = self.view
@@ -129,8 +121,11 @@ cdef class Lookout:
             total += self.sectors[sector]
         return total > 0
 
-    cdef int best_heading(self, Place stop, Place node, double* gains) noexcept:
-        """Add each heading's gain to `gains`, and pick the best that keeps the node in view."""
+    cdef int best_heading(self, Place stop, Place node, double seconds, double* gains) noexcept:
+        """Add each heading's gain to `gains`, and pick the best that keeps the node in view.
+
+        A gain counts for less if the turn would outlast the `seconds` of the flight.
+        """
         cdef const double* in_view = <double*>data(self.in_view)
         cdef const double* centred = <double*>data(self.centred)
         cdef double[SECTORS] scores
@@ -142,11 +137,13 @@ cdef class Lookout:
                 for k in range(SECTORS):
                     gains[k] += self.sectors[sector] * in_view[sector * SECTORS + k]
                     scores[k] += self.sectors[sector] * centred[sector * SECTORS + k]
-        cdef double off, bearing = atan2(node.y - stop.y, node.x - stop.x) * 180 / M_PI
+        cdef double off, wait, bearing = atan2(node.y - stop.y, node.x - stop.x) * 180 / M_PI
         cdef bint at_node = hypot(node.x - stop.x, node.y - stop.y) < self.belief.cell_size
         for k in range(SECTORS):
             off = fabs(k * SECTOR_WIDTH - bearing)
             if at_node or min(off, fabs(off - 360)) <= self.leeway + 1e-9:
+                wait = fabs(remainder(k * SECTOR_WIDTH - self.heading, 360)) / self.yaw_rate
+                scores[k] /= 1 + self.turn_cost * max(wait - seconds, 0)
                 if best < 0 or scores[k] > scores[best]:
                     best = k
         return best

@@ -7,7 +7,7 @@ from scipy import ndimage
 from libc.stdint cimport int64_t
 
 from .buffers cimport DOUBLE, checked, data
-from .grid cimport FREE, Grid
+from .grid cimport BORDER, FREE, Grid
 from .heap cimport dequeue, enqueue
 from .ints cimport IntList
 from .places cimport Places, places_on
@@ -34,7 +34,10 @@ cdef class Workload:
     cdef IntList heap
 
     def __init__(self, Grid truth not None):
-        reachable = np.pad(Paths(truth, (0, 0)).reached(), 1)
+        reached = Paths(truth, (0, 0)).reached()
+        # A block begins at the start, so that the map's margin changes nothing.
+        top, left = -round(truth.origin.y) % SIDE, -round(truth.origin.x) % SIDE
+        reachable = np.pad(reached, ((top + BORDER, BORDER), (left + BORDER, BORDER)))
         # A blank line between the blocks keeps their patches apart.
         rows, columns = [np.arange(n) + np.arange(n) // SIDE for n in reachable.shape]
         spaced = np.zeros((rows.max() + 1, columns.max() + 1), bool)
@@ -51,10 +54,11 @@ cdef class Workload:
             a, b = a[a * b > 0], b[a * b > 0]
             codes += [a << 32 | b << 4 | step, b << 32 | a << 4 | step]
         codes = np.unique(np.concatenate(codes))
-        self.truth, self.patches, self.patch_of = truth, labels.max() + 1, labels.ravel()
+        self.truth, self.patches = truth, labels.max() + 1
+        self.patch_of = labels[top:, left:].ravel()
         self.starts = np.searchsorted(codes >> 32, np.arange(self.patches + 1))
         self.neighbours, self.steps = (codes & 0xFFFFFFFF) >> 4, codes & 15
-        self.unseen = np.flatnonzero(reachable)
+        self.unseen = np.flatnonzero(reachable[top:, left:])
         self.unseen_count, self.heap = len(self.unseen), IntList()
         self.left, self.costs, self.owners, self.order = np.zeros((4, self.patches), np.int64)
 

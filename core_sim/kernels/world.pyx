@@ -3,17 +3,18 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, floor
+from libc.math cimport INFINITY, floor, remainder
 from libc.stdint cimport uint8_t
 
 from .belief cimport Belief, is_frontier
-from .flight cimport Flight
+from .flight cimport SHORTEST_DECISION, Flight, clamp, on_compass
 from .gossip cimport Gossip, Report
 from .grid cimport FREE, Grid, Point, cell_at
 from .ints cimport IntList, push
 from .places cimport Places, places_on
 from .radio cimport Radio
 from .sensor cimport Sensor, Span
+from .sweep cimport Sweep
 
 cpdef enum:
     MAX_DRONES = 128
@@ -30,6 +31,8 @@ cdef struct Rules:
     int milestone_cells  # free cells at which the team's progress is noted
     int cells_needed  # free cells to know for success
     bint every_drone  # whether each drone must know them, or the team as a whole
+    bint sweeps  # whether drones look around on their way
+    double turn_cost  # of the sweep
 
 
 cdef class World:
@@ -46,11 +49,13 @@ cdef class World:
     cdef public object observer  # called after each moment of scans, with the drones that scanned
     cdef list watched
     cdef Sensor sensor
+    cdef Sweep sweep
     cdef Rules rules
     cdef bytearray viewers
     cdef bytearray view
     cdef IntList known_by_second
     cdef double[::1] due  # when each drone next needs a flight
+    cdef double[::1] aims  # the heading that each sweeping drone is turning to
     cdef double[::1] flown_before  # metres, in the flights that are over
     cdef Py_ssize_t drones
 
@@ -71,6 +76,7 @@ cdef class World:
         self.flights = [Flight([pose[:2]], 0, pose[2], pose[2], 1, 1) for pose in poses]
         self.watched = [places_on(truth)] * self.drones
         self.due, self.flown_before = np.zeros(self.drones), np.zeros(self.drones)
+        self.sweep, self.aims = Sweep(sensor, rules.fov, rules.turn_cost), np.zeros(self.drones)
         self.live(0)
 
     @property
@@ -87,6 +93,7 @@ cdef class World:
         cdef Report* own = &self.gossip.heard[drone, drone]
         own.goal[0], own.goal[1], own.goal_heading = goal[0], goal[1], flight.heading
         self.gossip.announce(drone)
+        self.steer(drone)
 
     def advance(self):
         """Run until a drone needs a flight, and return it; or to the episode's end, and None."""
@@ -123,6 +130,7 @@ cdef class World:
         twin.team, twin.gossip = self.team.copy(), self.gossip.copy()
         twin.viewers, twin.view = self.viewers.copy(), self.view.copy()
         twin.flights, twin.watched = self.flights.copy(), self.watched.copy()
+        twin.sweep, twin.aims = self.sweep, self.aims.copy()
         twin.due, twin.flown_before = self.due.copy(), self.flown_before.copy()
         return twin
 
@@ -133,12 +141,19 @@ cdef class World:
         cdef Flight flight
         cdef Report* own
         cdef Point at
+        cdef double elapsed = moment - self.time, most
         self.time = moment
         scanned = []
         for drone in range(self.drones):
             flight, own = <Flight>self.flights[drone], &self.gossip.heard[drone, drone]
             at = flight.position_at(moment)
-            own.position[0], own.position[1], own.heading = at.x, at.y, flight.heading_at(moment)
+            own.position[0], own.position[1] = at.x, at.y
+            if self.rules.sweeps and 0 < moment < flight.start + flight.duration:
+                most = flight.yaw_rate * elapsed
+                own.heading += clamp(remainder(self.aims[drone] - own.heading, 360), -most, most)
+                own.heading = on_compass(own.heading)
+            else:
+                own.heading = flight.heading_at(moment)
             if whole_second or self.due[drone] == moment:
                 self.scan(drone, cell_at(self.truth, at.x, at.y), own.heading)
                 scanned.append(drone)
@@ -154,9 +169,19 @@ cdef class World:
                 least = min(least, (<Belief>self.gossip.beliefs[drone]).free_cells)
             if whole_second and self.target_seen(drone):
                 self.due[drone] = moment
+            if whole_second and self.due[drone] > moment:
+                self.steer(drone)
         self.success = least >= self.rules.cells_needed
         if self.observer is not None:
             self.observer(scanned)
+        return 0
+
+    cdef int steer(self, Py_ssize_t drone) except -1:
+        if self.rules.sweeps:
+            self.aims[drone] = self.sweep.next_heading(
+                self.gossip.beliefs[drone], self.flights[drone],
+                self.time, self.gossip.heard[drone, drone].heading,
+            )
         return 0
 
     cdef int scan(self, int drone, int origin, double heading) except -1:
@@ -184,11 +209,21 @@ cdef class World:
         return 0
 
     cdef bint target_seen(self, Py_ssize_t drone) except -1:
-        cdef Places watched = self.watched[drone]
-        if watched.size == 0 or self.time < (<Flight>self.flights[drone]).start + 1:
-            return False
-        cdef Belief belief = self.gossip.beliefs[drone]
-        cdef Py_ssize_t i, seen = 0
-        for i in range(watched.size):
-            seen += not is_frontier(belief, watched.items[i].cell)
-        return seen >= self.rules.watched_share * watched.size
+        cdef double seconds = self.time - (<Flight>self.flights[drone]).start
+        return is_seen(
+            self.gossip.beliefs[drone], self.watched[drone], seconds, self.rules.watched_share
+        )
+
+
+def watched_seen(Belief belief not None, cells, double seconds, double share):
+    """Whether, `seconds` into a flight, that share of its watched cells are frontiers no more."""
+    return is_seen(belief, places_on(belief, cells), seconds, share)
+
+
+cdef bint is_seen(Belief belief, Places watched, double seconds, double share) except -1:
+    if watched.size == 0 or seconds < SHORTEST_DECISION:
+        return False
+    cdef Py_ssize_t i, seen = 0
+    for i in range(watched.size):
+        seen += not is_frontier(belief, watched.items[i].cell)
+    return seen >= share * watched.size

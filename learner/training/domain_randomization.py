@@ -1,6 +1,7 @@
 """How training episodes differ from each other: the TRAIN_ settings, drawn at random."""
 
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +36,8 @@ def randomize(site: Map, settings: Settings, rng: np.random.Generator) -> Episod
     if settings.TRAIN_SENSOR_RANGE:
         world["SENSOR_RANGE"] = rng.uniform(*settings.TRAIN_SENSOR_RANGE)
     for chance, changes in settings.TRAIN_VARIANTS:
-        if rng.random() < chance:
-            world |= changes
+        if rng.random() < chance and fnmatchcase(site.name, str(changes.get("MAPS", "*"))):
+            world |= _world_of(changes)
     return EpisodeSpec(site, settings.replace(**world), int(rng.integers(2**31)))
 
 
@@ -45,5 +46,9 @@ def check_randomization(settings: Settings) -> None:
     for reach in settings.TRAIN_SENSOR_RANGE or ():
         settings.replace(SENSOR_RANGE=reach)
     for _, changes in settings.TRAIN_VARIANTS:
-        refuse_unknown(changes, WorldSettings)
-        settings.replace(**changes)
+        refuse_unknown(_world_of(changes), WorldSettings)
+        settings.replace(**_world_of(changes))
+
+
+def _world_of(variant: dict[str, float | str]) -> dict[str, float | str]:
+    return {name: value for name, value in variant.items() if name != "MAPS"}

@@ -28,11 +28,17 @@ def free_cells(rng, cells, count):
     return rng.choice(np.argwhere(cells == FREE), count)[:, ::-1].astype(float)
 
 
-def value(cells, x, y):
-    return cells[y, x] if 0 <= x < cells.shape[1] and 0 <= y < cells.shape[0] else OCCUPIED
+def value(cells, x, y, outside=OCCUPIED):
+    return cells[y, x] if 0 <= x < cells.shape[1] and 0 <= y < cells.shape[0] else outside
 
 
-def view(cells, origin, heading, fov, radius):
+def unknown_in_view(cells, origin, heading, fov, radius):
+    """Of a belief, whose outside is unknown."""
+    seen = view(cells, origin, heading, fov, radius, UNKNOWN)
+    return [cell for cell in seen if value(cells, *cell, UNKNOWN) == UNKNOWN]
+
+
+def view(cells, origin, heading, fov, radius, outside=OCCUPIED):
     """The cells that the rays reach, with the walls that stop them."""
     seen = set()
     for ray in range(round(2 * heading - fov), round(2 * heading - fov) + round(2 * fov) + 1):
@@ -45,7 +51,7 @@ def view(cells, origin, heading, fov, radius):
                 int(origin[1] + math.copysign(down, end_y)),
             )
             seen.add(cell)
-            if value(cells, *cell) == OCCUPIED:
+            if value(cells, *cell, outside) == OCCUPIED:
                 break
             if abs(end_x) * (2 * down + 1) > abs(end_y) * (2 * across + 1):
                 across += 1
@@ -83,7 +89,7 @@ def distances(cells, start):
 
 
 def frontier(cells):
-    return (cells == FREE) & ndimage.binary_dilation(cells == UNKNOWN)
+    return (cells == FREE) & ndimage.binary_dilation(cells == UNKNOWN, border_value=1)
 
 
 def clusters(cells, radius):

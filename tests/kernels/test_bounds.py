@@ -61,7 +61,7 @@ def test_a_position_off_the_grid_is_refused(call, position):
         lambda: Grid(CELLS, cell_size=0),
         lambda: GRID.array.fill(0),
         lambda: BELIEF.update(CELLS.T),
-        lambda: BELIEF.cluster_cells(0),
+        lambda: BELIEF.cluster_cells(99),
         lambda: sensor_for(GRID, 1e4),
         lambda: SENSOR.scan(GRID, OTHER, 0, 0, 0, 360),
         lambda: SENSOR.scan(GRID, BELIEF, 0, 0, np.inf, 360),

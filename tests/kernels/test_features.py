@@ -50,8 +50,10 @@ def test_viewpoints(moments):
 
         dx, dy = (views.nodes - stops).T
         off_node = np.abs(wrapped(HEADINGS - np.degrees(np.arctan2(dy, dx))[:, None]))
-        allowed = (off_node <= 0.3 * fov + 1e-9) | (np.hypot(dx, dy) < 0.4)[:, None]
+        allowed = (off_node <= 0.45 * fov + 1e-9) | (np.hypot(dx, dy) < 0.4)[:, None]
         scores = np.where(allowed, sectors @ (in_view * (1 - 0.1 * (off_axis / fov) ** 2)), -1)
+        waits = np.abs(wrapped(HEADINGS - env.knowledge.heading)) / 35
+        scores /= 1 + 0.2 * (waits - views.lengths.clip(1)[:, None]).clip(0)
         chosen = np.arange(len(views)), (views.headings // 10).astype(int)
         assert np.allclose(scores[chosen], scores.max(1))
         assert np.allclose(views.gains, views.gains_by_heading[chosen])
@@ -118,9 +120,9 @@ def test_actor_features(moments):
 def test_critic_features(moments):
     for env in moments:
         privileged, world, graph = observe_privileged(env, env.observe()), env.world, env.graph
-        frontier, _, sizes = world.team.clusters()
+        frontier, _, _ = world.team.clusters()
         offered = (frontier[:, None] == graph.viewpoints.nodes).all(2).any(1)
-        unheard = np.flatnonzero((sizes >= min(8, sizes.max())) & ~offered)
+        unheard = np.flatnonzero(~offered)
         clusters = [(env.knowledge.belief, graph.viewpoints.clusters), (world.team, unheard)]
         area, depth = hinterland(world.truth, world.team, clusters, 80).T
         expected, count = np.zeros_like(privileged.features), len(graph.nodes)

@@ -33,9 +33,9 @@ def test_sector_counts_equal_ray_by_ray_casting(seed):
     for heading, fov, radius in (random_view(rng), (0, 360, 25)):
         expected = np.zeros((3, 36))
         for row, origin in zip(expected, origins, strict=True):
-            for x, y in plain.view(cells, origin, heading, fov, radius):
+            for x, y in plain.unknown_in_view(cells, origin, heading, fov, radius):
                 bearing = round(np.degrees(np.arctan2(y - origin[1], x - origin[0])), 6) % 360
-                row[int(bearing // 10)] += plain.value(cells, x, y) == UNKNOWN
+                row[int(bearing // 10)] += 1
         counts = sensor_for(belief, radius).unknown_by_sector(belief, origins, heading, fov)
         assert np.array_equal(counts, expected)
 

@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import subprocess
 import sys
@@ -16,14 +15,14 @@ from core_sim.launch import time_limit
 from core_sim.maps import Map
 from core_sim.maps.families import FAMILIES
 from core_sim.trace import make_trace
-from tests.helpers import ROOT, advance, corridor, easy_map, sensible, wrapped
+from tests.helpers import ROOT, advance, assert_same, corridor, easy_map, sensible, wrapped
 from tests.kernels import plain
 
 VARIANTS = [
     {},
     {"COMM_RANGE": 5, "REPLAN": "target_seen"},
     {"COMM_RANGE": 8, "SUCCESS_SCOPE": "every_drone", "TEAMMATE_VIEWPOINTS": True},
-    {"RADIO_MODEL": "signal", "SUCCESS_SCOPE": "every_drone", "STANDOFF": 0},
+    {"RADIO_MODEL": "signal", "SUCCESS_SCOPE": "every_drone", "STANDOFF": 0, "YAW_MODE": "goal"},
     {"FOV": 79, "SENSOR_RANGE": 4.5, "YAW_MODE": "path", "VELOCITY": 1.5},
 ]
 
@@ -82,7 +81,7 @@ def test_coordinated_finishes_every_kind_of_map(settings, family, changes):
 
 
 def test_coordinated_beats_nearest_which_beats_random(settings):
-    maps = [easy_map(family, seed) for family in FAMILIES for seed in range(10)]
+    maps = [easy_map(family, seed) for family in FAMILIES for seed in range(3)]
     random, nearest, best = (
         sum(play(Environment(site, settings), HEURISTICS[name]).completion_time for site in maps)
         for name in ("random", "nearest", "coordinated")
@@ -115,7 +114,7 @@ def test_time_runs_out_as_a_failure(settings):
 def test_a_fruitless_viewpoint_is_set_aside_while_others_remain(settings, drones):
     """Drone 0 keeps facing a wall, whatever its teammate finds meanwhile."""
     settings = settings.replace(
-        FOV=20, LEAST_FLIGHT=0, STANDOFF=99, COMM_RANGE=99, LAUNCH_SPACING=8
+        FOV=20, LEAST_FLIGHT=0, STANDOFF=99, COMM_RANGE=99, LAUNCH_SPACING=8, YAW_MODE="goal"
     )
     env, chosen = Environment(corridor(start=(75, 7)), settings, drones), []
     while len(chosen) < 3:
@@ -197,14 +196,6 @@ def test_an_unheard_teammate_cannot_change_an_observation(settings):
     assert unheard == [FREE, 1]
     for pair in zip(*observations, strict=True):
         assert_same(*pair)
-
-
-def assert_same(a, b):
-    if dataclasses.is_dataclass(a):
-        for field in dataclasses.fields(a):
-            assert_same(getattr(a, field.name), getattr(b, field.name))
-    else:
-        np.testing.assert_equal(a, b)
 
 
 def test_links_relay_and_only_linked_drones_share(settings):

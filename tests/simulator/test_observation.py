@@ -47,18 +47,19 @@ def test_an_observation_needs_no_true_map(settings):
     assert set(np.unique(observation.image)) == {0, 1, 2, 3}
 
 
-def test_unreachable_and_small_clusters_are_not_offered(settings):
-    def offered(cells):
-        graph = build_graph(knowing(cells, (54, 8)), settings)
+def test_unreachable_clusters_are_not_offered_nor_those_under_a_least_size(settings):
+    def offered(cells, **changes):
+        graph = build_graph(knowing(cells, (54, 8)), settings.replace(**changes))
         return graph and graph.viewpoints.sizes.tolist()
 
     cells = open_ended_corridor()
     cells[0, 60:63] = UNKNOWN
-    assert offered(cells) == [15, 15]
+    assert offered(cells) == [15, 3, 15]
+    assert offered(cells, MIN_CLUSTER_CELLS=8) == [15, 15]
     cells[:, 100] = OCCUPIED
-    assert offered(cells) == [15]
+    assert offered(cells, MIN_CLUSTER_CELLS=8) == [15]
     cells[:, 40] = OCCUPIED
-    assert offered(cells) == [3]
+    assert offered(cells, MIN_CLUSTER_CELLS=8) == [3]
     cells[0, 60:63] = OCCUPIED
     assert offered(cells) is None
 
@@ -109,4 +110,5 @@ def test_the_critic_is_told_the_area_behind_a_frontier(settings):
     env = Environment(corridor(150, 15), settings.replace(CLUSTER_RADIUS=50), 1)
     privileged = observe_privileged(env, env.observe())
     unseen = (150 * 15 - env.world.team.free_cells) * 0.16
-    assert privileged.features[1, 1] * 1000 == pytest.approx(unseen, rel=0.01)  # bar holes
+    behind = privileged.features[env.graph.candidates, 1]
+    assert behind.max() * 1000 == pytest.approx(unseen, rel=0.01)  # bar holes

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from core_sim.environment import Action, Environment
-from core_sim.kernels.grid import UNKNOWN
+from core_sim.maps import Map
 from core_sim.maps.families import FAMILIES
 from core_sim.reward import Decision, Tally, reward_terms
 from core_sim.settings import RewardSettings
@@ -34,12 +34,12 @@ def test_each_term_matches_a_worked_example(settings):
 
 @pytest.mark.parametrize("replan", ["arrival", "target_seen"])
 def test_a_flight_is_paid_for_what_it_did(unweighted, replan):
-    site = corridor()
+    site = Map.of("walled", np.pad(corridor().free, 1), (3, 8))
     env = Environment(site, unweighted.replace(REPLAN=replan, STANDOFF=0, FOV=300), 1)
     views, known, cells = env.graph.viewpoints, env.world.team.free_cells, env.world.team.array
     turn = abs((20 - env.knowledge.heading + 180) % 360 - 180)
-    view = plain.view(cells, np.rint(views.nodes[0] / 0.4 + site.start), 20, 300, 25)
-    gain = sum(plain.value(cells, *cell) == UNKNOWN for cell in view)
+    stop = np.rint(views.nodes[0] / 0.4 + site.start)
+    gain = len(plain.unknown_in_view(cells, stop, 20, 300, 25))
     planned = max(views.lengths[0], turn / 35)
 
     ((_, seconds, terms),) = env.step(Action(0, 20))
