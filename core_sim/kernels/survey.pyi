@@ -1,6 +1,4 @@
-from typing import Any
-
-from core_sim.arrays import Floats
+from core_sim.arrays import Floats, Ints
 from core_sim.settings import Settings
 
 from .belief import Belief
@@ -15,4 +13,6 @@ def survey(
     set_aside: Floats,
     others: Floats | None,
     settings: Settings,
-) -> tuple[Any, ...] | None: ...
+) -> (
+    tuple[Floats, Ints, Ints, list[Floats], Floats, Floats, Floats, Floats, Floats, Floats] | None
+): ...
