@@ -1,8 +1,13 @@
 """The table and the plot of docs/results.md: a policy against the best heuristic, on test maps."""
 
 import argparse
+import hashlib
+import json
 import math
 import sys
+from dataclasses import asdict, replace
+from functools import cache
+from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,63 +15,142 @@ import numpy as np
 from matplotlib.figure import Figure
 from tabulate import tabulate
 
+from core_sim.environment import Environment
+from core_sim.heuristics import HEURISTICS
 from core_sim.maps.map import TIERS
-from core_sim.maps.sources import find_maps, some_of
+from core_sim.maps.sources import find_maps, some_of, training_maps
+from core_sim.options import add_set_option, parse_changes
+from core_sim.parallel import spread
 from core_sim.settings import load_settings
-from learner.evaluation import evaluate
 from learner.players import named_player
 from learner.report import interval
 
-SEEDS = 3
-RIVALS = ("coordinated", "tour")
+LEAST_SIZES = (1, 3, 8, 12)  # of MIN_CLUSTER_CELLS
+# Successive halving: after so many validation episodes, so many heuristics are kept.
+STAGES = ((4, 8), (16, 4), (48, 1))
+MARVEL = "MARVEL"
 
 
 class Row(NamedTuple):
     name: str
-    maps: str
+    group: str  # of maps
     changes: dict
-    metric: str = "completion_time"
-    limit: int | None = None
+    seeds: int = 3
+    limit: int = 150  # test maps
+
+    @property
+    def metric(self):
+        return "max_path_length" if self.group == MARVEL else "completion_time"
 
 
-def rows(marvel):
+def rows():
     def on_marvel(name, **changes):
-        return Row(f"MARVEL, {name}", marvel, changes | {"COMM_RANGE": math.inf}, "max_path_length")
+        return Row(f"MARVEL, {name}", MARVEL, changes | {"COMM_RANGE": math.inf})
 
     everyone = {"SUCCESS_SCOPE": "every_drone"}
-    racer = {"FOV": 79, "SENSOR_RANGE": 4.5, "YAW_MODE": "path"}
+    short_radio = everyone | {"COMM_RANGE": 10}
+    racer = {"FOV": 79, "SENSOR_RANGE": 4.5}
+    seeds = {"easy": 3, "medium": 3, "hard": 1}
     return [
+        Row("buildings", "buildings", {}),
+        Row("buildings, 10 m, every_drone", "buildings", short_radio),
         on_marvel("4 drones"),
         on_marvel("4 drones, target_seen", REPLAN="target_seen"),
         *(on_marvel(f"{drones} drones", DRONES=drones) for drones in (2, 8, 12)),
-        *(Row(tier, f"{tier}/test", {}, limit=150) for tier in TIERS),
-        *(Row(f"{tier}, every_drone", f"{tier}/test", everyone, limit=150) for tier in TIERS),
-        Row("RACER's camera", "all/test", racer, limit=45),
-        Row("warehouses", "warehouse/test", {}, limit=150),
+        *(Row(tier, tier, {}, seeds[tier]) for tier in TIERS),
+        *(Row(f"{tier}, every_drone", tier, everyone, seeds[tier]) for tier in TIERS),
+        Row("medium, 10 m, every_drone", "medium", short_radio, seeds=1),
+        Row("RACER's camera", "all", racer | {"YAW_MODE": "path"}, seeds=1, limit=45),
+        Row("RACER's camera, pillars", "pillars", racer, seeds=1, limit=45),
+        Row("warehouses", "warehouse", {}, seeds=1),
     ]
 
 
-def compare(row, policy):
+@cache
+def maps_of(group, split, folder):
+    settings = load_settings(MAP_FOLDER=folder)
+    if group != MARVEL:
+        return find_maps([f"{group}/{split}"], settings)
+    if split == "test":
+        return find_maps([f"{folder}/maps_test_MARVEL"], settings)
+    return training_maps([f"{folder}/maps_medium_MARVEL"], settings)[1]
+
+
+class Episodes:
+    """Flies each episode once. With a file, a later run goes on from those noted there."""
+
+    def __init__(self, path):
+        self.path = path
+        lines = path.read_text().splitlines() if path and path.exists() else []
+        self.metrics = dict(map(json.loads, lines))
+
+    def fly(self, player, settings, launches):
+        """Each metric over the (map, seed) pairs."""
+        settings = settings.replace(**player.settings)
+        stamp = hashlib.sha256(f"{player.name} {settings.model_dump_json()}".encode())
+        stamp.update(player.file.read_bytes() if player.file else b"")
+        jobs = {
+            f"{stamp.hexdigest()[:16]} {m.name} {s}": (player, settings, m, s) for m, s in launches
+        }
+        new = [key for key in jobs if key not in self.metrics]
+        for key, metrics in zip(
+            new, spread(_fly, [jobs[k] for k in new], player.name), strict=True
+        ):
+            self.metrics[key] = metrics
+            if self.path:
+                with self.path.open("a") as file:
+                    print(json.dumps([key, metrics]), file=file)
+        done = [self.metrics[key] for key in jobs]
+        return {name: np.array([metrics[name] for metrics in done]) for name in done[0]}
+
+
+def _fly(job):
+    player, settings, site, seed = job
+    player.play([env := Environment(site, settings, seed=seed)])
+    return asdict(env.metrics())
+
+
+def best_heuristic(row, settings, episodes):
+    """Of all heuristics and least sizes, on the row's validation maps."""
+    maps = maps_of(row.group, "val", settings.MAP_FOLDER)
+    order = np.random.default_rng(0).permutation(len(maps))
+    players = [
+        replace(named_player(name, settings), settings={"MIN_CLUSTER_CELLS": size})
+        for name in HEURISTICS
+        for size in LEAST_SIZES
+        if name != "random"
+    ]
+    for flown, kept in STAGES:
+        launches = list(islice(((maps[k], seed) for seed in count() for k in order), flown))
+        costs = [np.log(episodes.fly(p, settings, launches)[row.metric]).mean() for p in players]
+        players = [players[k] for k in np.argsort(costs)[:kept]]
+    return players[0]
+
+
+def compare(row, policy, settings, episodes):
     """The row's cells; and the policy's change from the best heuristic, with its interval, in %."""
-    settings, names = load_settings(**row.changes), (*RIVALS, policy)
-    maps = some_of(find_maps([row.maps], settings), row.limit)
-    results = evaluate([named_player(n, settings) for n in names], maps, settings, seeds=SEEDS)
-    values, successes = (
-        np.reshape([getattr(r.metrics, metric) for r in results], (len(names), -1))
-        for metric in (row.metric, "success")
-    )
-    best = values[values[:-1].mean(1).argmin()]
-    gap = interval(100 * (values[-1] - best) / best.mean(), [r.map for r in results[: len(best)]])
-    unit = "s" if row.metric == "completion_time" else "m"
-    cells = [f"{row.name} ({unit})", len(maps), *(f"{mean:.1f}" for mean in values.mean(1))]
-    shares = " / ".join(f"{100 * share:.4g}" for share in successes.mean(1).round(3))
-    cells += ["{:+.1f} ± {:.1f}".format(*gap), shares]
+    settings = settings.replace(**row.changes)
+    maps = some_of(maps_of(row.group, "test", settings.MAP_FOLDER), row.limit)
+    launches = [(site, seed) for site in maps for seed in range(row.seeds)]
+    rival, names = best_heuristic(row, settings, episodes), [site.name for site, _ in launches]
+    both = [episodes.fly(p, settings, launches) for p in (rival, named_player(policy, settings))]
+    theirs, ours = (metrics[row.metric] for metrics in both)
+    gap = interval(100 * (ours - theirs) / theirs.mean(), names)
+    cells = [
+        f"{row.name} ({'s' if row.metric == 'completion_time' else 'm'})",
+        f"{len(maps)} × {row.seeds}",  # noqa: RUF001
+        f"`{rival.name}`, {rival.settings['MIN_CLUSTER_CELLS']}",
+        f"{theirs.mean():.1f}",
+        f"{ours.mean():.1f}",
+        "{:+.1f} ± {:.1f}".format(*gap),
+        " / ".join(f"{100 * metrics['success'].mean():.3g}" for metrics in both),
+    ]
     print(*cells, sep=" | ", file=sys.stderr)  # the whole table takes tens of minutes
     return cells, gap
 
 
 def draw(names, gaps, path):
-    figure = Figure((6.4, 4), 110, layout="constrained")
+    figure = Figure((6.4, 4.6), 110, layout="constrained")
     axes, (means, spreads) = figure.add_subplot(), np.transpose(gaps)
     axes.barh(names, means, xerr=spreads, color="#0072b2", capsize=2)
     axes.axvline(0, color="black", linewidth=0.8)
@@ -79,15 +163,25 @@ def draw(names, gaps, path):
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks.results", description=__doc__)
     parser.add_argument("--policy", default="pretrained")
-    parser.add_argument("--marvel-maps", default="map/maps_test_MARVEL")
-    parser.add_argument("--plot", type=Path, default="results.png")
+    parser.add_argument("--plot", type=Path, help="write the figure here")
+    parser.add_argument(
+        "--episodes",
+        type=Path,
+        help="note episodes here, and reuse them; for one version of the code",
+    )
+    add_set_option(parser)
     args = parser.parse_args()
-    tests = rows(args.marvel_maps)
-    cells, gaps = zip(*(compare(row, args.policy) for row in tests), strict=True)
-    policies = (f"`{name}`" for name in (*RIVALS, args.policy))
-    headings = ["Test", "Maps", *policies, "Against the best (%)", "Success (%)"]
-    print(tabulate(cells, headings, "github", disable_numparse=True))
-    draw([row.name for row in tests], gaps, args.plot)
+    settings, episodes = load_settings(**parse_changes(args.set)), Episodes(args.episodes)
+    tests = rows()
+    cells, gaps = zip(
+        *(compare(row, args.policy, settings, episodes) for row in tests), strict=True
+    )
+    headings = ["Test", "Maps × seeds", "Best heuristic", "Its result", f"`{args.policy}`"]  # noqa: RUF001
+    print(
+        tabulate(cells, [*headings, "Change (%)", "Success (%)"], "github", disable_numparse=True)
+    )
+    if args.plot:
+        draw([row.name for row in tests], gaps, args.plot)
 
 
 if __name__ == "__main__":
