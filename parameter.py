@@ -26,6 +26,11 @@ COMM_RANGE = 30.0  # of the "range" model; may be float("inf")
 SIGNAL_BUDGET = 50.0  # dB that a "signal" link may lose
 SIGNAL_NOISE = 13.0  # dB; each episode draws its wall loss and its fading from 0 to this
 
+PACKET_LOSS = 0.0  # the chance that a link is down, for each pair and second
+RADIO_DELAY = 0.0  # before a drone's pose, goal and finds reach those linked to it
+SENSOR_DROPOUT = 0.0  # the chance that a drone's camera shows nothing, for each second
+FAILED_DRONES = 0  # stop for good at random moments; the others are not told
+
 SUCCESS_RATE = 0.99  # of the reachable free cells
 SUCCESS_SCOPE = "team"  # or "every_drone"
 # Time runs out at BASE_TIME + free area / (SWEEP_SHARE * VELOCITY * SENSOR_RANGE * sqrt(drones)).

@@ -4,10 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from core_sim.arrays import Floats
 from core_sim.graph import Graph
 from core_sim.kernels.belief import Belief
+from core_sim.kernels.paths import Paths
 from core_sim.kernels.survey import NO_CLUSTER
 from core_sim.kernels.world import watched_seen
 from core_sim.knowledge import Knowledge
@@ -21,7 +23,7 @@ class Goal(NamedTuple):
 
     node: Floats  # what it tells its teammates that it is going to
     heading: float
-    route: Floats | None = None  # a candidate's corners (m, 2); a fallback goal has none
+    route: Floats | None = None  # the corners (m, 2) of a chosen flight; a fallback has none
     watched: Floats | None = None  # frontier cells that end the flight: see `target_seen`
     until: float = math.inf  # when to decide again, arrived or not
 
@@ -40,6 +42,16 @@ def chosen_goal(
     if settings.REPLAN == "target_seen" and views.clusters[viewpoint] != NO_CLUSTER:
         watched = knowledge.belief.cluster_cells(views.clusters[viewpoint])
     return Goal(views.nodes[viewpoint], heading, views.routes[viewpoint], watched)
+
+
+def route_to(knowledge: Knowledge, position: ArrayLike) -> Floats:
+    """To the centre of any cell that the drone can reach through space known to be free."""
+    x, y = np.asarray(position, float)
+    try:
+        (route,), _ = Paths(knowledge.belief, knowledge.position, (x, y)).routes([(x, y)])
+    except ValueError:
+        raise ValueError(f"no known free path leads to ({x:g}, {y:g})") from None
+    return route
 
 
 def fallback_goal(knowledge: Knowledge) -> Goal:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from core_sim.arrays import Floats
-from core_sim.decision import Goal, chosen_goal, fallback_goal, set_aside_after
+from core_sim.decision import Goal, chosen_goal, fallback_goal, route_to, set_aside_after
 from core_sim.graph import Graph, build_graph
 from core_sim.kernels.flight import Flight
-from core_sim.kernels.paths import Paths
 from core_sim.kernels.sensor import sensor_for
 from core_sim.knowledge import Knowledge
 from core_sim.launch import launch
@@ -27,6 +27,13 @@ class Action(NamedTuple):
     viewpoint: int  # index into `graph.viewpoints`
     heading: float  # degrees, in the world's frame
     probabilities: Floats | None = None  # of every viewpoint; only kept for pictures
+
+
+class Waypoint(NamedTuple):
+    """An action that is not one of the candidates."""
+
+    position: ArrayLike  # (2,) world metres, which the drone knows a free path to
+    heading: float
 
 
 class Outcome(NamedTuple):
@@ -88,15 +95,20 @@ class Environment:
         self._require_running()
         return observe(self.knowledge, self.graph, self.settings)
 
-    def step(self, action: Action) -> list[Outcome]:
+    def step(self, action: Action | Waypoint) -> list[Outcome]:
         """Send the drone on its way and run to the next decision.
 
         Returns the outcome of the next drone's previous decision, or of everyone's at the end.
         """
         self._require_running()
-        settings, knowledge = self.settings, self.knowledge
-        choice, belief = action.viewpoint, knowledge.belief
-        goal = chosen_goal(knowledge, self.graph, choice, action.heading, settings)
+        settings, knowledge, graph = self.settings, self.knowledge, self.graph
+        belief, rendezvous = knowledge.belief, 0.0
+        if isinstance(action, Waypoint):
+            route = route_to(knowledge, action.position)
+            goal = Goal(route[-1], action.heading, route)
+        else:
+            goal = chosen_goal(knowledge, graph, action.viewpoint, action.heading, settings)
+            rendezvous = float(graph.rendezvous[graph.candidates][action.viewpoint])
         flight = self._fly(self.drone, knowledge, goal)
         in_view = sensor_for(belief, settings.SENSOR_RANGE).unknown_by_sector(
             belief, flight.route[-1:], flight.heading, settings.FOV
@@ -108,17 +120,21 @@ class Environment:
             before=self._tally(self.drone),
             turn=abs(math.remainder(flight.heading - knowledge.heading, 360)),
             gain=float(in_view.sum()),
-            rendezvous=float(self.graph.rendezvous[self.graph.candidates][choice]),
+            rendezvous=rendezvous,
         )
         self.decisions += 1
-        if self.recorder:
-            self.recorder.decision(self.drone, flight, self.graph, choice, action.probabilities)
+        if self.recorder and isinstance(action, Waypoint):
+            self.recorder.waypoint(self.drone, flight, graph)
+        elif self.recorder:
+            choice = action.viewpoint
+            self.recorder.decision(self.drone, flight, graph, choice, action.probabilities)
         return self._advance()
 
     def metrics(self) -> Metrics:
-        world, reachable = self.world, self.map.reachable_cells
+        world, gossip, reachable = self.world, self.world.gossip, self.map.reachable_cells
         lengths = [world.flown(drone) for drone in range(self.drones)]
         time_to_90, length_to_90 = world.milestone or (world.time, max(lengths))
+        working = [b for k, b in enumerate(gossip.beliefs) if not gossip.has_failed(k)]
         return Metrics(
             success=world.success,
             exploration_rate=world.team.free_cells / reachable,
@@ -129,7 +145,10 @@ class Environment:
             decisions=self.decisions,
             time_to_90=time_to_90,
             length_to_90=length_to_90,
-            least_informed_rate=min(b.free_cells for b in world.gossip.beliefs) / reachable,
+            least_informed_rate=min(belief.free_cells for belief in working) / reachable,
+            bytes_sent=gossip.bytes_sent,
+            linked_share=gossip.linked_seconds / (self.drones * (math.floor(world.time) + 1)),
+            total_turning=world.turning,
         )
 
     def copy(self) -> "Environment":
@@ -145,6 +164,10 @@ class Environment:
         while (drone := self.world.advance()) is not None:
             self._land(drone)
             knowledge = self._knowledge_of(drone)
+            if self.world.gossip.has_failed(drone):
+                here = knowledge.position
+                self._fly(drone, knowledge, Goal(here, knowledge.heading, here[None]))
+                continue
             graph = build_graph(knowledge, self.settings)
             if graph is not None:
                 self.drone, self.knowledge, self.graph = drone, knowledge, graph
@@ -185,9 +208,8 @@ class Environment:
         return Knowledge(belief, position, heading, self.world.time, teammates, visited, set_aside)
 
     def _fly(self, drone: int, knowledge: Knowledge, goal: Goal) -> Flight:
-        route, settings = goal.route, self.settings
-        if route is None:
-            (route,), _ = Paths(knowledge.belief, knowledge.position, goal.node).routes([goal.node])
+        settings = self.settings
+        route = route_to(knowledge, goal.node) if goal.route is None else goal.route
         flight = Flight(
             route, knowledge.time, knowledge.heading, goal.heading,
             settings.VELOCITY, settings.YAW_RATE, look_ahead=settings.YAW_MODE == "path",

@@ -15,26 +15,38 @@ from core_sim.maps import Map
 from core_sim.settings import Settings
 
 IR2_SENSOR_PIXELS = 80
+LATEST_FAILURE = 0.8  # share of the map explored
 
 
 def launch(site: Map, settings: Settings, drones: int, seed: int) -> World:
-    rng = np.random.default_rng(seed)
+    rng, faults = np.random.default_rng(seed), np.random.default_rng([seed, 2])
     truth, belief = launch_scan(site, settings)
     places = _launch_places(site, belief, settings, drones)
     poses = np.column_stack([rng.permutation(places)[:drones], rng.uniform(0, 360, drones)])
     rules = {
         "fov": settings.FOV,
         "time_limit": time_limit(site, settings, drones),
-        "search_radius": settings.RENDEZVOUS_NEAR * settings.SENSOR_RANGE,
         "watched_share": settings.TARGET_SEEN_SHARE,
         "milestone_cells": math.ceil(0.9 * site.reachable_cells),
         "cells_needed": math.ceil(settings.SUCCESS_RATE * site.reachable_cells - 1e-9),
         "every_drone": settings.SUCCESS_SCOPE == "every_drone",
         "sweeps": settings.YAW_MODE == "sweep",
         "turn_cost": settings.TURN_COST,
+        "dropout": settings.SENSOR_DROPOUT,
+        "seed": faults.integers(2**63),
+        "links": {
+            "search_radius": settings.RENDEZVOUS_NEAR * settings.SENSOR_RANGE,
+            "loss": settings.PACKET_LOSS,
+            "delay": settings.RADIO_DELAY,
+            "seed": faults.integers(2**63),
+        },
     }
     sensor = sensor_for(truth, settings.SENSOR_RANGE)
-    return World(truth, belief, poses, sensor, _radio(settings, rng), rules)
+    # By progress and not by the clock, so that they fall within the episode on any map.
+    shares = np.full(drones, np.inf)
+    shares[: settings.FAILED_DRONES] = faults.uniform(0, LATEST_FAILURE, settings.FAILED_DRONES)
+    failures = (shares * site.reachable_cells).tolist()
+    return World(truth, belief, poses, sensor, _radio(settings, rng), rules, failures)
 
 
 def launch_scan(site: Map, settings: Settings) -> tuple[Grid, Belief]:
@@ -47,7 +59,8 @@ def launch_scan(site: Map, settings: Settings) -> tuple[Grid, Belief]:
 
 
 def time_limit(site: Map, settings: Settings, drones: int) -> float:
-    sweep = settings.SWEEP_SHARE * settings.VELOCITY * settings.SENSOR_RANGE * math.sqrt(drones)
+    team = math.sqrt(drones - settings.FAILED_DRONES)
+    sweep = settings.SWEEP_SHARE * settings.VELOCITY * settings.SENSOR_RANGE * team
     return settings.BASE_TIME + site.reachable_cells * settings.CELL_SIZE**2 / sweep
 
 

@@ -1,5 +1,6 @@
 """How an episode went."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -15,3 +16,7 @@ class Metrics:
     time_to_90: float  # when the team knew 90%; the episode's end if it never did
     length_to_90: float  # the longest path by then
     least_informed_rate: float  # the exploration rate of the drone that knows least
+    # A ROS mission does not measure these.
+    bytes_sent: float = math.nan  # by all radios, to each receiver
+    linked_share: float = math.nan  # of the drones' seconds, those with a teammate linked
+    total_turning: float = math.nan  # degrees, over all drones

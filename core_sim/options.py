@@ -2,7 +2,9 @@
 
 import argparse
 import math
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from core_sim.errors import InputError
@@ -26,9 +28,22 @@ def parse_changes(assignments: Iterable[str], model: type[Section] = Settings) -
         name, equals, value = assignment.partition("=")
         if not equals:
             raise InputError(f"--set {assignment}: write it as KEY=VALUE")
-        changes[name.strip()] = value.strip()
+        changes[name.strip()] = _as_spelled(value.strip(), name.strip(), model)
     refuse_unknown(changes, model)
     return changes
+
+
+def _as_spelled(text: str, name: str, model: type[Section]) -> object:
+    """Also take a value as `parameter.py` spells it: in quotes, as a quotient, or float("inf")."""
+    text = re.sub(r"""float\(['"]inf['"]\)""", '"inf"', text)
+    if quoted := re.fullmatch(r"""(['"])([^'"]*)\1""", text):
+        return quoted[2]
+    field = model.model_fields.get(name)
+    over, slash, under = text.partition("/")
+    if slash and (field is None or field.annotation is float):
+        with suppress(ValueError, ZeroDivisionError):  # validation names what is wrong
+            return float(over) / float(under)
+    return text
 
 
 def count(text: str) -> int:

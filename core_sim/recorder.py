@@ -40,6 +40,12 @@ class Recorder:
             }
         )
 
+    def waypoint(self, drone: int, flight: Flight, graph: Graph) -> None:
+        """Noted as a decision with the flight's end as its only candidate."""
+        self.decision(drone, flight, graph, 0, None)
+        edges = np.empty((0, 2), int)
+        self.decisions[drone][-1].update(nodes=flight.route[[0, -1]], edges=edges, candidates=1)
+
     def path(self, drone: int) -> list[list[float]]:
         """[time, x, y] at every corner, stop and start, up to now."""
         flights = self.flights[drone]

@@ -79,6 +79,10 @@ class WorldSettings(Section):
     COMM_RANGE: Reach
     SIGNAL_BUDGET: Positive
     SIGNAL_NOISE: NonNegative
+    PACKET_LOSS: Chance
+    RADIO_DELAY: NonNegative
+    SENSOR_DROPOUT: Chance
+    FAILED_DRONES: Natural
     SUCCESS_RATE: Share
     SUCCESS_SCOPE: Literal["team", "every_drone"]
     BASE_TIME: NonNegative
@@ -88,6 +92,12 @@ class WorldSettings(Section):
     def _sensor_fits_the_grid(self) -> "WorldSettings":
         if not 2 <= self.SENSOR_RANGE / self.CELL_SIZE <= MAX_RADIUS:
             raise ValueError(f"SENSOR_RANGE must be 2 to {MAX_RADIUS} times CELL_SIZE")
+        return self
+
+    @model_validator(mode="after")
+    def _a_drone_is_left(self) -> "WorldSettings":
+        if self.FAILED_DRONES >= self.DRONES:
+            raise ValueError(f"FAILED_DRONES must be fewer than the {self.DRONES} drones")
         return self
 
 

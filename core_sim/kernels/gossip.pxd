@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from .grid cimport Grid
 from .places cimport Places
@@ -12,6 +12,12 @@ cdef struct Report:  # the layout of REPORT
     double goal_heading
     int64_t free_cells
     int64_t missed
+
+cdef struct LinkRules:
+    double search_radius  # a teammate that is not heard from this near its last position is missed
+    double loss  # the chance that a link is down for a second
+    double delay  # seconds before a drone's news can be heard
+    uint64_t seed
 
 
 cdef inline double surplus(Grid own, const Report* teammate, double time) noexcept nogil:
@@ -32,7 +38,10 @@ cdef class Gossip:
     cdef int64_t[::1] group
     cdef Grid truth
     cdef Radio radio
-    cdef double search_radius
+    cdef LinkRules rules
+    cdef uint8_t[::1] failed
+    cdef list in_transit  # with a delay: (time, reports, lengths of the logs), oldest first
+    cdef readonly int64_t bytes_sent, linked_seconds  # over all drones
 
     cdef int exchange(self, double time) except -1
     cdef int announce(self, Py_ssize_t drone) except -1

@@ -7,13 +7,17 @@ and a prefix of every log, so a merge copies only the entries that are new to th
 
 import numpy as np
 
-from libc.math cimport hypot
+from libc.math cimport INFINITY, floor, hypot
 
 from .belief cimport Belief
 from .buffers cimport DOUBLE, data, records, zeros
+from .chance cimport uniform
 from .grid cimport Point
 from .ints cimport IntList
 from .places cimport places_on
+
+cdef enum:
+    CELL_BYTES = 4  # an index and a value
 
 REPORT = np.dtype([
     ("time", np.float64),  # when the teammate itself said this
@@ -34,9 +38,9 @@ def surpluses(Grid own not None, teammates, double time):
 cdef class Gossip:
     """`reports[i, j]` is what drone i last heard of drone j; `groups[i]` is i's lowest link."""
 
-    def __init__(self, Grid truth, Belief launch, poses, Radio radio, double search_radius):
+    def __init__(self, Grid truth, Belief launch, poses, Radio radio, LinkRules rules):
         drones = len(poses)
-        self.truth, self.radio, self.search_radius = truth, radio, search_radius
+        self.truth, self.radio, self.rules = truth, radio, rules
         self.beliefs = tuple([launch.copy() for _ in range(drones)])
         self.finds = [IntList() for _ in range(drones)]
         self.visits, self.visitors = places_on(truth), []
@@ -47,6 +51,12 @@ cdef class Gossip:
         self.reports["free_cells"] = launch.free_cells
         self.taken = np.zeros((drones, drones), np.int64)  # [i, j]: entries of j's log that i has
         self.group = self.groups = np.arange(drones, dtype=np.int64)
+        self.failed = np.zeros(drones, np.uint8)
+        self.in_transit = [(-INFINITY, self.own_reports(), [0] * drones)]
+
+    def has_failed(self, Py_ssize_t drone):
+        check_drone(self, drone)
+        return self.failed[drone] != 0
 
     def own_reports(self):
         """What each drone says of itself: the truth."""
@@ -80,16 +90,21 @@ cdef class Gossip:
             (<Report*>data(teammates))[k] = self.heard[drone, k + (k >= drone)]
         for k in range(self.visits.size):
             visitor, time = self.visitors[k]
-            if time <= self.heard[drone, visitor].time:
+            if time + self.rules.delay * (visitor != drone) <= self.heard[drone, visitor].time:
                 visited.add(self.visits.items[k].x, self.visits.items[k].y)
         return position, self.heard[drone, drone].heading, teammates, visited.array()
 
     cdef int exchange(self, double time) except -1:
         """Link the drones where their own reports put them, and let each group share everything."""
         cdef Py_ssize_t i, j, drones = self.group.shape[0]
-        find_groups(self)
+        cdef double delay = self.rules.delay
+        find_groups(self, <uint64_t>time)
+        if time == floor(time):
+            count_reports(self)
+        while len(self.in_transit) > 1 and self.in_transit[1][0] <= time - delay:
+            del self.in_transit[0]
         for i in range(drones):
-            self.taken[i, i] = (<IntList>self.finds[i]).size
+            self.taken[i, i] = self.in_transit[0][2][i] if delay else (<IntList>self.finds[i]).size
         for i in range(drones):
             if self.group[i] == i:
                 share_maps(self, i)
@@ -105,18 +120,27 @@ cdef class Gossip:
             for j in range(drones):
                 if self.group[j] != self.group[i]:
                     self.heard[i, j] = self.heard[self.group[i], j]
+        if delay:
+            lengths = [(<IntList>log).size for log in self.finds]
+            self.in_transit.append((time, self.own_reports(), lengths))
         return 0
 
     cdef int announce(self, Py_ssize_t drone) except -1:
+        cdef Report report = self.heard[drone, drone]
         cdef Py_ssize_t i
+        if self.rules.delay:  # old news, with the present time as the sign of a link
+            report = (<Report*>data(self.in_transit[0][1]))[drone]
+            report.time = self.heard[drone, drone].time
         for i in range(self.group.shape[0]):
-            if self.group[i] == self.group[drone]:
-                self.heard[i, drone] = self.heard[drone, drone]
+            if i != drone and self.group[i] == self.group[drone]:
+                self.heard[i, drone] = report
         return 0
 
     cdef Gossip copy(self):
         cdef Gossip twin = Gossip.__new__(Gossip)
-        twin.truth, twin.radio, twin.search_radius = self.truth, self.radio, self.search_radius
+        twin.truth, twin.radio, twin.rules = self.truth, self.radio, self.rules
+        twin.failed, twin.in_transit = self.failed.copy(), self.in_transit.copy()
+        twin.bytes_sent, twin.linked_seconds = self.bytes_sent, self.linked_seconds
         twin.beliefs = tuple([belief.copy() for belief in self.beliefs])
         twin.finds = [(<IntList>log).copy() for log in self.finds]
         twin.heard = twin.reports = self.reports.copy()
@@ -137,16 +161,34 @@ cdef inline Point position_of(Gossip gossip, Py_ssize_t drone) noexcept:
     return Point(gossip.heard[drone, drone].position[0], gossip.heard[drone, drone].position[1])
 
 
-cdef int find_groups(Gossip gossip) except -1:
+cdef int linked(Gossip gossip, Py_ssize_t i, Py_ssize_t j, uint64_t second) except -1:
+    cdef uint64_t drones = gossip.group.shape[0]
+    cdef double loss = gossip.rules.loss
+    if gossip.failed[i] or gossip.failed[j]:
+        return False
+    if loss and uniform(gossip.rules.seed, (second * drones + i) * drones + j) < loss:
+        return False
+    return gossip.radio.linked(gossip.truth, position_of(gossip, j), position_of(gossip, i))
+
+
+cdef void count_reports(Gossip gossip) noexcept:
+    cdef Py_ssize_t i, j, others
+    for i in range(gossip.group.shape[0]):
+        others = 0
+        for j in range(gossip.group.shape[0]):
+            others += j != i and gossip.group[j] == gossip.group[i]
+        gossip.bytes_sent += others * sizeof(Report)
+        gossip.linked_seconds += others > 0
+
+
+cdef int find_groups(Gossip gossip, uint64_t second) except -1:
     cdef int64_t[::1] group = gossip.group
     cdef Py_ssize_t i, j, k
     cdef int64_t low, high
     for i in range(group.shape[0]):
         group[i] = i
         for j in range(i):
-            if group[j] != group[i] and gossip.radio.linked(
-                gossip.truth, position_of(gossip, j), position_of(gossip, i)
-            ):
+            if group[j] != group[i] and linked(gossip, i, j, second):
                 low, high = min(group[i], group[j]), max(group[i], group[j])
                 for k in range(high, i + 1):
                     if group[k] == high:
@@ -170,6 +212,7 @@ cdef int share_maps(Gossip gossip, Py_ssize_t leader) except -1:
                 k = gossip.taken[member, source]
                 belief.learn(gossip.truth, log.items + k, newest - k)
                 gossip.taken[member, source] = newest
+                gossip.bytes_sent += CELL_BYTES * (newest - k)
     return 0
 
 
@@ -178,7 +221,8 @@ cdef void relay(Gossip gossip, Py_ssize_t member, Py_ssize_t leader, Py_ssize_t 
     cdef Report* best = &gossip.heard[leader, outsider]
     cdef Report* report = &gossip.heard[member, outsider]
     cdef Point here = position_of(gossip, member)
-    if hypot(here.x - report.position[0], here.y - report.position[1]) <= gossip.search_radius:
+    cdef double gap = hypot(here.x - report.position[0], here.y - report.position[1])
+    if gap <= gossip.rules.search_radius:
         report.missed = True
     if report.time > best.time or (report.time == best.time and report.missed):
         best[0] = report[0]

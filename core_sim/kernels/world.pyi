@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from typing import Any
 
 from core_sim.arrays import Floats, Ints
 
@@ -17,6 +18,7 @@ class World:
     gossip: Gossip
     time: float
     success: bool
+    turning: float
     sensed_cells: int
     overlap_cells: int
     milestone: tuple[float, float] | None
@@ -28,7 +30,8 @@ class World:
         poses: Floats,
         sensor: Sensor,
         radio: Radio,
-        rules: dict[str, float],
+        rules: dict[str, Any],
+        failures: list[float],
     ) -> None: ...
     @property
     def done(self) -> bool: ...

@@ -3,12 +3,13 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, floor, remainder
-from libc.stdint cimport uint8_t
+from libc.math cimport INFINITY, fabs, floor, remainder
+from libc.stdint cimport uint8_t, uint64_t
 
 from .belief cimport Belief, is_frontier
+from .chance cimport uniform
 from .flight cimport SHORTEST_DECISION, Flight, clamp, on_compass
-from .gossip cimport Gossip, Report
+from .gossip cimport Gossip, LinkRules, Report
 from .grid cimport FREE, Grid, Point, cell_at
 from .ints cimport IntList, push
 from .places cimport Places, places_on
@@ -26,22 +27,30 @@ cdef enum:  # a cell's viewer is one of these, or the number of the only drone t
 
 cdef struct Rules:
     double fov, time_limit
-    double search_radius  # a teammate that is not heard from this near its last position is missed
     double watched_share  # of a flight's watched frontier cells, how many must be seen to end it
     int milestone_cells  # free cells at which the team's progress is noted
     int cells_needed  # free cells to know for success
     bint every_drone  # whether each drone must know them, or the team as a whole
     bint sweeps  # whether drones look around on their way
     double turn_cost  # of the sweep
+    double dropout  # the chance that a drone's scans of one second are lost
+    uint64_t seed
+    LinkRules links
 
 
 cdef class World:
-    """Drones that fly, scan and talk until one of them needs a new flight."""
+    """Drones that fly, scan and talk until one of them needs a new flight.
+
+    Each fails once the team knows its number of free cells in `failures`, and then needs one last
+    flight, to stand still.
+    """
 
     cdef readonly Grid truth
     cdef readonly Belief team
     cdef readonly Gossip gossip
     cdef readonly double time
+    cdef readonly double turning  # degrees, over all drones
+    cdef const double[::1] failures
     cdef readonly bint success
     cdef readonly int sensed_cells, overlap_cells  # by at least one drone, and by two or more
     cdef readonly tuple milestone  # the time and the longest path then; None before
@@ -61,16 +70,17 @@ cdef class World:
 
     def __init__(
         self, Grid truth not None, Belief launch not None, poses,
-        Sensor sensor not None, Radio radio not None, Rules rules,
+        Sensor sensor not None, Radio radio not None, Rules rules, failures,
     ):
         sensor.check(truth)
         truth.require_like(launch)
-        if not 1 <= len(poses) <= MAX_DRONES:
+        if not 1 <= len(poses) == len(failures) <= MAX_DRONES:
             raise ValueError(f"a team has 1 to {MAX_DRONES} drones")
+        self.failures = np.array(failures, float)
         self.truth, self.team, self.sensor, self.rules = truth, launch.copy(), sensor, rules
         self.drones, self.view = len(poses), bytearray(sensor.spots)
         self.known_by_second = IntList()
-        self.gossip = Gossip(truth, launch, poses, radio, rules.search_radius)
+        self.gossip = Gossip(truth, launch, poses, radio, rules.links)
         counted = (truth.padded == FREE) & (launch.padded != FREE)
         self.viewers = bytearray(np.where(counted, np.uint8(NOBODY), np.uint8(NOT_COUNTED)))
         self.flights = [Flight([pose[:2]], 0, pose[2], pose[2], 1, 1) for pose in poses]
@@ -90,6 +100,8 @@ cdef class World:
         self.flown_before[drone] = self.flown(drone)
         self.flights[drone], self.watched[drone] = flight, places_on(self.truth, watch)
         self.due[drone] = min(flight.start + flight.duration, until)
+        if self.gossip.failed[drone]:
+            self.due[drone] = self.rules.time_limit
         cdef Report* own = &self.gossip.heard[drone, drone]
         own.goal[0], own.goal[1], own.goal_heading = goal[0], goal[1], flight.heading
         self.gossip.announce(drone)
@@ -130,6 +142,7 @@ cdef class World:
         twin.team, twin.gossip = self.team.copy(), self.gossip.copy()
         twin.viewers, twin.view = self.viewers.copy(), self.view.copy()
         twin.flights, twin.watched = self.flights.copy(), self.watched.copy()
+        twin.turning, twin.failures = self.turning, self.failures
         twin.sweep, twin.aims = self.sweep, self.aims.copy()
         twin.due, twin.flown_before = self.due.copy(), self.flown_before.copy()
         return twin
@@ -141,20 +154,26 @@ cdef class World:
         cdef Flight flight
         cdef Report* own
         cdef Point at
-        cdef double elapsed = moment - self.time, most
+        cdef double elapsed = moment - self.time, most, before
         self.time = moment
         scanned = []
         for drone in range(self.drones):
             flight, own = <Flight>self.flights[drone], &self.gossip.heard[drone, drone]
             at = flight.position_at(moment)
             own.position[0], own.position[1] = at.x, at.y
+            before = own.heading
             if self.rules.sweeps and 0 < moment < flight.start + flight.duration:
                 most = flight.yaw_rate * elapsed
                 own.heading += clamp(remainder(self.aims[drone] - own.heading, 360), -most, most)
                 own.heading = on_compass(own.heading)
             else:
                 own.heading = flight.heading_at(moment)
-            if whole_second or self.due[drone] == moment:
+            self.turning += fabs(remainder(own.heading - before, 360))
+            if self.gossip.failed[drone]:
+                continue
+            if whole_second and moment > 0 and self.team.free_cells >= self.failures[drone]:
+                self.gossip.failed[drone], self.due[drone] = True, moment
+            elif (whole_second or self.due[drone] == moment) and not self.drops_scan(drone):
                 self.scan(drone, cell_at(self.truth, at.x, at.y), own.heading)
                 scanned.append(drone)
         self.gossip.exchange(moment)
@@ -165,6 +184,8 @@ cdef class World:
         if self.milestone is None and least >= self.rules.milestone_cells:
             self.milestone = moment, max([self.flown(drone) for drone in range(self.drones)])
         for drone in range(self.drones):
+            if self.gossip.failed[drone]:
+                continue
             if self.rules.every_drone:
                 least = min(least, (<Belief>self.gossip.beliefs[drone]).free_cells)
             if whole_second and self.target_seen(drone):
@@ -175,6 +196,10 @@ cdef class World:
         if self.observer is not None:
             self.observer(scanned)
         return 0
+
+    cdef bint drops_scan(self, Py_ssize_t drone) noexcept:
+        cdef uint64_t event = <uint64_t>self.time * self.drones + drone
+        return self.time > 0 and uniform(self.rules.seed, event) < self.rules.dropout
 
     cdef int steer(self, Py_ssize_t drone) except -1:
         if self.rules.sweeps:

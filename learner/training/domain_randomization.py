@@ -43,6 +43,8 @@ def randomize(site: Map, settings: Settings, rng: np.random.Generator) -> Episod
 
 def check_randomization(settings: Settings) -> None:
     """Refuse, before any work, what would be refused only when it is drawn."""
+    for drones in settings.TRAIN_DRONES or ():
+        settings.replace(DRONES=drones)
     for reach in settings.TRAIN_SENSOR_RANGE or ():
         settings.replace(SENSOR_RANGE=reach)
     for _, changes in settings.TRAIN_VARIANTS:

@@ -1,3 +1,4 @@
+import ast
 import math
 
 import pytest
@@ -6,8 +7,8 @@ from pydantic import ValidationError
 from core_sim.errors import InputError
 from core_sim.options import parse_changes
 from core_sim.parameters import defaults
-from core_sim.settings import load_settings
-from tests.helpers import assert_one_line, run
+from core_sim.settings import Settings, load_settings
+from tests.helpers import ROOT, assert_one_line, run
 
 
 def test_changes_override_the_profile_which_overrides_the_defaults():
@@ -31,6 +32,8 @@ def test_changes_override_the_profile_which_overrides_the_defaults():
         ("FOV=400", "FOV=400"),
         ("VELOCITY=nan", "VELOCITY"),
         ("COMM_RANGE=nan", "COMM_RANGE"),
+        ("FOV=1/0", "FOV=1/0"),
+        ("FAILED_DRONES=4", "fewer than the 4 drones"),
         ("DRONES=0", "DRONES=0"),
         ("REPLAN=never", "'arrival' or 'target_seen'"),
         ("GAT_HEADS=7", "multiple of GAT_HEADS"),
@@ -42,6 +45,23 @@ def test_changes_override_the_profile_which_overrides_the_defaults():
 def test_a_bad_setting_is_refused_by_name(assignment, words):
     with pytest.raises(InputError, match=words):
         load_settings(**parse_changes([assignment]))
+
+
+def test_every_value_can_be_set_as_parameter_py_spells_it():
+    source = (ROOT / "parameter.py").read_text("utf-8")
+    spelled = [
+        f"{name}={ast.get_source_segment(source, line.value)}"
+        for line in ast.parse(source).body
+        if isinstance(line, ast.Assign)
+        and (name := ast.unparse(line.targets[0])) in Settings.model_fields
+    ]
+    assert {'REPLAN="arrival"', "REWARD_TIME=-1 / 60"} < set(spelled)
+    assert load_settings(**parse_changes(spelled)).model_dump() == load_settings().model_dump()
+
+    changes = ["REPLAN='target_seen'", 'COMM_RANGE=float("inf")', "MAP_FOLDER=2024/10"]
+    settings = load_settings(**parse_changes([*changes, "TRAIN_COMM_RANGE=(9, float('inf'))"]))
+    assert (settings.REPLAN, settings.MAP_FOLDER) == ("target_seen", "2024/10")
+    assert (math.inf, (9, math.inf)) == (settings.COMM_RANGE, settings.TRAIN_COMM_RANGE)
 
 
 def test_a_name_added_to_the_defaults_is_a_setting(monkeypatch):
