@@ -14,6 +14,9 @@ UNFIT = $(shell $(PYTHON) -c 'import sys; v = sys.version_info[:2]; \
 	(3, 10) <= v <= tuple(map(int, "$(NEWEST)".split("."))) or print(*v, sep=".")' 2> /dev/null)
 REMEDY = $(if $(ACTIVE),deactivate it,remove it), and make builds an environment on $(NEWEST)
 
+# pip compiles nothing, so what is imported must be kept, or every command compiles torch anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: setup demo test lint sanitize
 
 setup:
@@ -28,9 +31,9 @@ demo: setup
 	$(PYTHON) -m learner.train --profile compact --maps rooms/train --minutes $(MINUTES) --out demo $(DEMO) \
 		--set NUM_META_AGENT=0 --set CURRICULUM=False --set BATCH_SIZE=48
 	cp "$$(ls -d demo/checkpoint/*/ | tail -n 1)policy.safetensors" demo/just-trained.safetensors
-	$(PYTHON) -m learner.evaluate --maps rooms/test --seeds 2 --out demo/results $(DEMO) \
+	$(PYTHON) -m learner.evaluate --maps rooms/test --seeds 2 --out demo/results --overwrite $(DEMO) \
 		--policy nearest random utility coordinated tour demo/just-trained.safetensors pretrained
-	$(PYTHON) -m learner.evaluate --maps rooms/test --limit 1 --out demo/episode $(DEMO) \
+	$(PYTHON) -m learner.evaluate --maps rooms/test --limit 1 --out demo/episode --overwrite $(DEMO) \
 		--policy pretrained --gifs > /dev/null
 	@echo "GIF: $$(ls demo/episode/gifs/global/*.gif)"
 

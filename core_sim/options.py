@@ -64,6 +64,12 @@ def duration(text: str) -> float:
     return float(text)
 
 
+def folder_name(text: str) -> str:
+    if not re.fullmatch(r"\w[\w .+=-]{0,59}", text):
+        raise argparse.ArgumentTypeError(f"must be a plain name for a folder, not {text!r}")
+    return text
+
+
 class Parser(argparse.ArgumentParser):
     """Reports a bad option in one line, like any other bad input."""
 

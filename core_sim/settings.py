@@ -52,7 +52,7 @@ Count = Annotated[int, Field(ge=1)]
 Drones = Annotated[int, Field(ge=1, le=MAX_DRONES)]
 Side = Annotated[int, Field(ge=1, le=4096)]
 Model = TypeVar("Model", bound="Section")
-OTHER_TASKS = ("PATROL_", "ARENA_", "DQN_")  # their packages hold the types
+OTHER_TASKS = ("PATROL_", "ARENA_", "DQN_")  # their packages hold the types and the defaults
 
 
 class Section(BaseModel):
@@ -306,8 +306,9 @@ def load_settings(profile: str = "default", **changes: object) -> Settings:
 
 
 def load_section(model: type[Model], /, **changes: object) -> Model:
-    """The settings of `parameter.py` that `model` names, then `changes`."""
-    values = {name: value for name, value in parameters().items() if name in model.model_fields}
+    """What `model` names, from its parts' `parameter_file`, `parameter.py` and then `changes`."""
+    files = [vars(file) for part in model.mro() if (file := vars(part).get("parameter_file"))]
+    values = {k: v for f in (*files, parameters()) for k, v in f.items() if k in model.model_fields}
     return validated(model, values | changes)
 
 

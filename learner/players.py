@@ -1,16 +1,19 @@
 """Policies by name. A player runs a batch of episodes to their ends."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from glob import glob
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from core_sim.environment import Action, Environment
+from core_sim.environment import Environment
 from core_sim.errors import InputError
 from core_sim.heuristics import HEURISTICS, Score, play
-from core_sim.observation import Observation
 from core_sim.settings import GraphSettings, NetworkSettings, Settings
+from learner.planners import Planner, find_planner, play_named_planner, play_planner
 
 if TYPE_CHECKING:
     from learner.networks.actor import Actor
@@ -25,18 +28,51 @@ class Player:
     play: Callable[[Sequence[Environment]], None]
     settings: Mapping[str, Any] = field(default_factory=dict)  # that its observations need
     needs_gpu: bool = False
+    file: Path | None = None  # of its weights or its code
+    member: str = ""  # its own name, where players of several training seeds share `name`
 
 
 def weights_path(name: str) -> Path:
     return PRETRAINED if name == "pretrained" else Path(name)
 
 
+def named_players(names: Sequence[str], settings: Settings) -> list[Player]:
+    """As `named_player`; and `label=a,b,c` pools those policies under one name."""
+    players: list[Player] = []
+    for name in dict.fromkeys(names):
+        label, equals, members = name.partition("=")
+        if equals and not Path(name).is_file():
+            pool = pooled_players(label, _members(name, members), settings)
+        else:
+            pool = [named_player(name, settings)]
+        if not pool[0].name or any(player.name == pool[0].name for player in players):
+            raise InputError(f"policy {name}: it needs a label of its own")
+        players += pool
+    return players
+
+
+def pooled_players(label: str, members: Sequence[str], settings: Settings) -> list[Player]:
+    return [replace(named_player(name, settings), name=label, member=name) for name in members]
+
+
+def _members(name: str, members: str) -> list[str]:
+    if not all(parts := members.split(",")):
+        raise InputError(f"policy {name}: write it as LABEL=A,B,C")
+    # A shell leaves patterns after the label as they are.
+    found = ([p] if Path(p).is_file() else sorted(glob(p)) or [p] for p in parts)  # noqa: PTH207
+    return list(dict.fromkeys(chain(*found)))
+
+
 def named_player(name: str, settings: Settings) -> Player:
-    """A heuristic, the shipped weights, or a weights file."""
+    """A heuristic, the shipped weights, a weights file, or a user's `module:name`."""
     if name in HEURISTICS:
         return Player(name, partial(_play_heuristic, HEURISTICS[name]))
     if not (path := weights_path(name)).is_file():
-        raise InputError(f"policy {name}: neither a weights file nor one of {', '.join(NAMES)}")
+        if ":" in name:
+            return _planner_player(name)
+        raise InputError(
+            f"policy {name}: neither a weights file, module:name nor one of {', '.join(NAMES)}"
+        )
     from learner.networks.swin import SCRATCH  # torch takes seconds to import
     from learner.policy import choose_device
 
@@ -49,23 +85,25 @@ def named_player(name: str, settings: Settings) -> Player:
     # A small network is quicker with a process on every core than with one that feeds a GPU.
     small = needed["SWIN_BACKBONE"] == SCRATCH and settings.DEVICE == "auto"
     device = "cpu" if small else str(choose_device(settings))
-    return Player(name, partial(_play_actor, load, device), needed, needs_gpu=device != "cpu")
+    return Player(name, partial(_play_actor, load, device), needed, device != "cpu", path)
 
 
-def own_player(policy: Callable[[Observation], Action]) -> Player:
-    """Any function from an observation to an action."""
-    return Player(policy.__name__, partial(_play_function, policy))
+def own_player(policy: Planner) -> Player:
+    """A function from an observation to an action, or a class whose instances are such."""
+    on_gpu = getattr(policy, "needs_gpu", False)
+    return Player(policy.__name__, partial(play_planner, policy), needs_gpu=on_gpu)
+
+
+def _planner_player(name: str) -> Player:
+    planner = find_planner(name)
+    file = getattr(inspect.getmodule(planner), "__file__", None)
+    on_gpu = getattr(planner, "needs_gpu", False)
+    return Player(name, partial(play_named_planner, name), {}, on_gpu, Path(file) if file else None)
 
 
 def _play_heuristic(score: Score, envs: Sequence[Environment]) -> None:
     for env in envs:
         play(env, score)
-
-
-def _play_function(policy: Callable[[Observation], Action], envs: Sequence[Environment]) -> None:
-    for env in envs:
-        while not env.done:
-            env.step(policy(env.observe()))
 
 
 def _play_actor(load: Callable[[str], "Actor"], device: str, envs: Sequence[Environment]) -> None:

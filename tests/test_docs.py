@@ -1,11 +1,17 @@
 import re
+import runpy
 
 import pytest
 
-import parameter
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+FILES = [
+    ROOT / "parameter.py",
+    *ROOT.glob("core_sim/*/parameter.py"),
+    ROOT / "learner/dqn/parameter.py",
+]
+SETTINGS = {name for path in FILES for name in runpy.run_path(path)}
 EXAMPLES = [
     code
     for page in PAGES
@@ -31,4 +37,4 @@ def test_links_and_settings_exist(page):
         link for link in re.findall(r"\]\(([^)#:]+)[)#]", text) if not (page.parent / link).exists()
     ] == []
     not_settings = {"HF_ENDPOINT", "RAY_AUTH_MODE", "HEURISTICS", "FOV_BASIC"}
-    assert set(re.findall(r"`([A-Z][A-Z_]{3,})[`=]", text)) - not_settings <= vars(parameter).keys()
+    assert set(re.findall(r"`([A-Z][A-Z_]{3,})[`=]", text)) - not_settings <= SETTINGS

@@ -17,8 +17,10 @@ from matplotlib.textpath import TextPath
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 from scipy import ndimage
+from scipy.sparse.csgraph import minimum_spanning_tree
 
 from core_sim.arrays import Bools, Bytes, Floats, Ints
+from core_sim.settings import Settings
 from viz import style
 from viz.playback import Playback, Sighting
 
@@ -55,20 +57,16 @@ def frame_at(playback: Playback, viewer: int | None, time: float) -> Frame:
 def _spanning(points: list[Floats]) -> list[tuple[Floats, Floats]]:
     """The shortest lines that join a group: a line for every pair would hide the map."""
     gaps = np.linalg.norm(np.array(points)[:, None] - points, axis=2)
-    joined, lines = np.arange(len(points)) == 0, []
-    while not joined.all():
-        a, b = divmod(np.where(joined[:, None] & ~joined, gaps, np.inf).argmin(), len(points))
-        joined[b] = True
-        lines.append((points[a], points[b]))
-    return lines
+    tree = minimum_spanning_tree(gaps + 1)  # to SciPy, a gap of 0 would mean no edge
+    return [(points[a], points[b]) for a, b in zip(*tree.nonzero(), strict=True)]
 
 
 class Canvas:
-    def __init__(self, playback: Playback, title: str, dpi: int, legend: bool = True) -> None:
+    def __init__(self, playback: Playback, title: str, dpi: int) -> None:
         self.playback, self.rules = playback, playback.trace.rules
         self.palette = np.rint(255 * MAP_COLOURS).astype(np.uint8).view(np.uint32).ravel()
         self.background: object = None
-        self._lay_out(title, dpi, legend)
+        self._lay_out(title, dpi)
         add, ink = self.axes.add_collection, style.INK
         self.edges = Line2D([], [], color=style.FAINT, linewidth=0.3)
         self.axes.add_line(self.edges)
@@ -123,9 +121,7 @@ class Canvas:
     def _set_drones(self, frame: Frame) -> None:
         flying, everyone = frame.drones.values(), frame.heard | frame.drones
         colours = [style.colour(k) for k in frame.drones]
-        arc = np.linspace(-0.5, 0.5, 25) * self.rules.FOV
-        fan = np.r_[0, self.rules.SENSOR_RANGE * np.exp(1j * np.radians(arc))]
-        self.wedges.set_verts([_placed(fan, s.position, s.heading) for s in flying])
+        self.wedges.set_verts([wedge(s, self.rules) for s in flying])
         self.wedges.set_facecolor([to_rgba(colour, 0.25) for colour in colours])
         self.trails.set_segments([s.trail for s in flying])
         self.trails.set_color(colours)
@@ -171,7 +167,7 @@ class Canvas:
         fills += [style.FREE] * len(colours)
         self.arrows.set(verts=arrows, facecolor=fills, edgecolor=outlines + colours)
 
-    def _lay_out(self, title: str, dpi: int, legend: bool) -> None:
+    def _lay_out(self, title: str, dpi: int) -> None:
         """The figure, all that never moves, and the cell under each pixel of the map."""
         free, size = self.playback.free, self.rules.CELL_SIZE
         self.kinds = np.where(free, np.uint8(1), np.uint8(2))
@@ -182,7 +178,7 @@ class Canvas:
         )
         across, down = max(across, down), max(down, across / 3)
         width, height = round(MAP_INCHES * dpi), round(MAP_INCHES * dpi * down / across)
-        header, footer = round(HEADER_INCHES * dpi), round((FOOTER_INCHES if legend else 0.3) * dpi)
+        header, footer = round(HEADER_INCHES * dpi), round(FOOTER_INCHES * dpi)
         whole, pitch = header + height + footer, across / width
         self.cells_per_pixel = pitch
         self.map_rows, self.metres_across = slice(header, header + height), across * size
@@ -201,14 +197,13 @@ class Canvas:
         top = 1 - header / 2 / whole
         self._text(0.015, top, style.caption(title), 11)
         self.clock = self._text(0.985, top, "", 11, "right")
-        metres = MaxNLocator(16, steps=[1, 2, 5, 10]).tick_values(0, self.metres_across)[1]
+        metres = scale_bar_metres(self.metres_across)
         low, length = (footer - 0.22 * dpi) / whole, metres / self.metres_across
         self.figure.add_artist(
             Line2D([0.015, 0.015 + length], [low, low], color=style.INK, solid_capstyle="butt")
         )
         self._text(0.015, low + 0.09 * dpi / whole, f"{metres:g} m", 7)
-        if legend:
-            self._legend()
+        self._legend()
 
     def _text(self, x: float, y: float, text: str, size: float, side: str = "left") -> Text:
         return self.figure.text(
@@ -250,6 +245,17 @@ def _cells_under(pixels: int, middle: float, pitch: float, cells: int) -> Ints:
     """Along one axis, each pixel's index into a grid that has a border of one cell."""
     places = middle + (np.arange(pixels) + 0.5 - pixels / 2) * pitch
     return np.rint(places).astype(int).clip(-1, cells) + 1
+
+
+def scale_bar_metres(across: float) -> float:
+    return float(MaxNLocator(16, steps=[1, 2, 5, 10]).tick_values(0, across)[1])
+
+
+def wedge(sighting: Sighting, rules: Settings) -> Floats:
+    """The outline of a drone's field of view."""
+    arc = np.linspace(-0.5, 0.5, 25) * rules.FOV
+    fan = np.r_[0, rules.SENSOR_RANGE * np.exp(1j * np.radians(arc))]
+    return _placed(fan, sighting.position, sighting.heading)
 
 
 def _placed(shape: np.ndarray, position: Floats, heading: float) -> Floats:

@@ -1,6 +1,8 @@
 """An episode's GIFs: one of the whole team, and one of what each drone knew."""
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
@@ -19,17 +21,42 @@ from viz.traces import Trace
 CLEAR = 255  # the palette entry of a pixel that has not changed
 
 
-def draw_gifs(trace: Trace, settings: PictureSettings, out: Path, stem: str) -> list[Path]:
-    """Write `out/global/stem.gif` and, if the trace has its links, `out/robot_<id>/stem.gif`."""
+def gif_paths(trace: Trace, out: Path, stem: str) -> dict[int | None, Path]:
+    """`out/global/stem.gif` and, if the trace has its links, `out/robot_<id>/stem.gif`."""
+    viewers = [None, *range(len(trace.drones) if trace.links else 0)]
+    return {v: out / ("global" if v is None else f"robot_{v}") / f"{stem}.gif" for v in viewers}
+
+
+def draw_gifs(
+    trace: Trace, settings: PictureSettings, out: Path, stem: str, mp4: bool = False
+) -> list[Path]:
+    """Write the files of `gif_paths`, and with `mp4` a video beside each."""
     playback, paths = Playback(trace), []
     times = [*np.arange(0, trace.duration, settings.FRAME_GAP), trace.duration]
-    for viewer in [None, *range(len(trace.drones) if trace.links else 0)]:
+    for viewer, path in gif_paths(trace, out, stem).items():
         title = trace.policy if viewer is None else f"what drone {viewer} knows"
         canvas = Canvas(playback, title, settings.PLOT_DPI)
-        paths.append(out / ("global" if viewer is None else f"robot_{viewer}") / f"{stem}.gif")
         frames = (canvas.draw(frame_at(playback, viewer, time)) for time in times)
-        write_gif(frames, paths[-1], settings.GIF_DURATION)
+        paths += [path, path.with_suffix(".mp4")] if mp4 else [path]
+        with closing(_filmed(frames, paths[-1], settings.GIF_DURATION) if mp4 else frames) as shown:
+            write_gif(shown, path, settings.GIF_DURATION)
     return paths
+
+
+def _filmed(frames: Iterable[Bytes], path: Path, seconds: float) -> Generator[Bytes, None, None]:
+    """The same RGBA frames, each written to an H.264 file as it passes."""
+    import av
+
+    with replacing(path) as scratch, av.open(str(scratch), "w", "mp4") as file:
+        stream = file.add_stream("libx264", rate=1 / Fraction(seconds).limit_denominator(1000))
+        for number, frame in enumerate(frames):
+            height, width = frame.shape[:2]
+            even = np.pad(frame, [(0, height % 2), (0, width % 2), (0, 0)], "edge")  # for yuv420p
+            if number == 0:
+                stream.height, stream.width = even.shape[:2]
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(even, "rgba")))
+            yield frame
+        file.mux(stream.encode())
 
 
 def write_gif(frames: Iterable[Bytes], path: Path, seconds: float) -> None:

@@ -1,5 +1,7 @@
 """What all pictures share."""
 
+from collections.abc import Sequence
+
 # Krzywinski's 12 colours for colour blindness, the most distinct first. Drones are numbered too.
 DRONES = (
     *("#008DF9", "#FF6E3A", "#009F81", "#9F0162", "#FFC33B", "#8400CD"),
@@ -19,3 +21,10 @@ def caption(policy: str) -> str:
     """A policy's name, short enough for a picture. Of a path, the end says most."""
     name = policy.removesuffix(".safetensors")
     return name if len(name) <= LONGEST_CAPTION else "…" + name[1 - LONGEST_CAPTION :]
+
+
+def captions(policies: Sequence[str]) -> dict[str, str]:
+    """By policy, and all different."""
+    short = {policy: caption(policy) for policy in policies}
+    is_unique = len(set(short.values())) == len(short)
+    return short if is_unique else {p: f"{k}: {short[p]}" for k, p in enumerate(short, 1)}

@@ -1,13 +1,17 @@
 """The types and limits of the arena's settings. Their values are in `parameter.py`."""
 
-from typing import Annotated
+from types import ModuleType
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
+from core_sim.arena import parameter
 from core_sim.settings import Section
 
 
 class ArenaSettings(Section):
+    parameter_file: ClassVar[ModuleType] = parameter
+
     ARENA_MAX_STEPS: Annotated[int, Field(ge=1, le=10**9)]
     ARENA_REWARD_MOVE: float
     ARENA_REWARD_CRASH: float

@@ -9,6 +9,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
+import numpy as np
+
+from core_sim.arrays import Floats
 from core_sim.errors import InputError
 from core_sim.patrol.fleet import ACT, RESERVE, Drone
 from core_sim.patrol.settings import PatrolSettings
@@ -23,6 +26,7 @@ except ModuleNotFoundError:
 
 POLL_SECONDS = 0.02
 ARRIVAL_METRES = 1.0
+LEAST_CLEARANCE = 0.5  # metres
 Job = Iterator[None]
 
 
@@ -36,6 +40,8 @@ class Vehicle:
     origin: tuple[float, float]
     pad: tuple[float, float]  # its own charger, where it stood at the start
     altitude: float  # at which it cruises, above sea level
+    routes: list[Floats]  # from its pad to each place
+    arrival_metres = ARRIVAL_METRES
 
     def __init__(self, link: str, settings: PatrolSettings, stack: ExitStack) -> None:
         self.link, self.settings, self.drone = link, settings, Drone()
@@ -62,8 +68,8 @@ class Vehicle:
         for corner in corners:
             yield from self._go_to(corner)
 
-    def watch(self, point: Sequence[float]) -> Job:
-        circle = self.settings.PATROL_ORBIT_RADIUS, self.settings.PATROL_ORBIT_SPEED
+    def watch(self, point: Sequence[float], radius: float) -> Job:
+        circle = radius, self.settings.PATROL_ORBIT_SPEED
         facing = OrbitYawBehavior.HOLD_FRONT_TO_CIRCLE_CENTER
         self.action.do_orbit(*circle, facing, *self._degrees(point), self.altitude)
         yield from _pause(self.settings.PATROL_ACT_TIME)
@@ -112,7 +118,7 @@ class Vehicle:
 
         self.action.goto_location(*self._degrees(point), self.altitude, math.nan)
         flight = gap() / self.settings.PATROL_SPEED
-        yield from self.until(lambda: gap() < ARRIVAL_METRES, "reach its waypoint", flight)
+        yield from self.until(lambda: gap() < self.arrival_metres, "reach its waypoint", flight)
 
     def _degrees(self, point: Sequence[float]) -> tuple[float, float]:
         latitude, longitude = self.origin
@@ -123,12 +129,20 @@ class Vehicle:
 class PX4Fleet:
     def __init__(self, vehicles: list[Vehicle], site: Site, settings: PatrolSettings) -> None:
         self.vehicles, self.site = vehicles, site
+        self.radii = site.orbit_radii or [settings.PATROL_ORBIT_RADIUS] * len(site.places)
         self.drones = [vehicle.drone for vehicle in vehicles]
         first = vehicles[0].telemetry.position()
         for k, vehicle in enumerate(vehicles):
             height = settings.PATROL_ALTITUDE + k * settings.PATROL_ALTITUDE_GAP
             vehicle.origin = first.latitude_deg, first.longitude_deg
             vehicle.altitude, vehicle.pad = first.absolute_altitude_m + height, vehicle.position()
+            if (routes := site.routes_from(vehicle.pad)) is None:
+                raise FlightError(
+                    f"{vehicle.link}: from where it stands, no route keeps PATROL_CLEARANCE"
+                )
+            vehicle.routes = routes
+            if site.airspace:  # it turns this early, and so cuts the corner
+                vehicle.arrival_metres = min(ARRIVAL_METRES, settings.PATROL_CLEARANCE / 3)
             vehicle.read_battery()
             if vehicle.drone.battery <= RESERVE:
                 raise FlightError(f"{vehicle.link}: the battery is at {vehicle.drone.battery:.0f}%")
@@ -149,11 +163,20 @@ class PX4Fleet:
         if order == ACT and drone.place == CHARGER:
             yield from vehicle.charge()
         elif order == ACT:
-            yield from vehicle.watch(self.site.places[drone.place])
+            yield from vehicle.watch(self.site.places[drone.place], self.radii[drone.place])
         else:
-            *corners, goal = self.site.routes[drone.place][order - 1].tolist()
-            yield from vehicle.fly([*corners[1:], vehicle.pad if order - 1 == CHARGER else goal])
+            corners = self._route(vehicle, order - 1).tolist()
+            # After an orbit it is off the route, so on a map it first returns to the centre.
+            off_route = self.site.airspace and drone.place != CHARGER
+            yield from vehicle.fly(corners if off_route else corners[1:])
             drone.place = order - 1
+
+    def _route(self, vehicle: Vehicle, goal: int) -> Floats:
+        if (place := vehicle.drone.place) == goal == CHARGER:
+            return np.array([vehicle.pad] * 2)
+        if CHARGER in (place, goal):
+            return vehicle.routes[goal] if place == CHARGER else vehicle.routes[place][::-1]
+        return self.site.routes[place][goal]
 
     def _run(self, jobs: list[Job]) -> None:
         """A vehicle that reaches its reserve, busy or waiting, lands where it is."""
@@ -172,6 +195,8 @@ def px4_fleet(site: Site, settings: PatrolSettings) -> Iterator[PX4Fleet]:
     links = settings.PATROL_LINKS[: settings.PATROL_DRONES]
     if len(set(links)) < settings.PATROL_DRONES:
         raise InputError(f"setting PATROL_LINKS: give {settings.PATROL_DRONES}, one for each drone")
+    if site.airspace and settings.PATROL_CLEARANCE < LEAST_CLEARANCE:
+        raise InputError(f"setting PATROL_CLEARANCE: a flight needs {LEAST_CLEARANCE} or more")
     mavsdk.log_subscribe(lambda *_: True)  # or it prints its own chatter
     with ExitStack() as stack:
         vehicles = [Vehicle(link, settings, stack) for link in links]

@@ -1,9 +1,11 @@
 """The types and limits of the patrol's settings. Their values are in `parameter.py`."""
 
-from typing import Annotated
+from types import ModuleType
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
+from core_sim.patrol import parameter
 from core_sim.settings import Chance, Listed, NonNegative, Positive, Section
 
 Percent = Annotated[float, Field(ge=0, le=100)]
@@ -12,6 +14,8 @@ Delay = Annotated[float, Field(ge=0, le=86400)]
 
 
 class PatrolSettings(Section):
+    parameter_file: ClassVar[ModuleType] = parameter
+
     PATROL_POINTS: Annotated[int, Field(ge=1, le=200)]
     PATROL_DRONES: Annotated[int, Field(ge=1, le=32)]
     PATROL_HORIZON: Annotated[float, Field(gt=0, le=1e7)]
@@ -39,6 +43,7 @@ class PatrolSettings(Section):
     PATROL_LINKS: Annotated[tuple[str, ...], Listed]
     PATROL_ALTITUDE: Annotated[float, Field(ge=3)]
     PATROL_ALTITUDE_GAP: Annotated[float, Field(ge=2)]
+    PATROL_CLEARANCE: NonNegative
     PATROL_ORBIT_RADIUS: Positive
     PATROL_ORBIT_SPEED: Positive
     PATROL_TIMEOUT: Seconds

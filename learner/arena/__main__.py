@@ -15,6 +15,7 @@ from core_sim.arena.settings import ArenaSettings
 from core_sim.errors import InputError, run_command
 from core_sim.files import write_csv
 from core_sim.options import Parser, add_set_option, count, parse_changes
+from core_sim.results import add_overwrite_option, policy_record, results_folder
 from core_sim.settings import Count, Listed, load_section
 from learner.arena.task import IDENTITY, ArenaTask, Player, as_player, play
 from learner.dqn.settings import DQNSettings
@@ -27,6 +28,7 @@ from learner.training.loop import (
 )
 
 MOST_GAMES = 100_000
+OUTPUTS = ("games.csv", "gifs/arena_[0-9]*.gif")
 
 
 class Settings(ArenaSettings, DQNSettings, LoopSettings):
@@ -47,6 +49,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     matches.add_argument("--games", type=count, default=500, help="seeds from 0; default: 500")
     matches.add_argument("--out", type=Path, default=Path("results"), help="default: results")
     matches.add_argument("--gifs", action="store_true", help="draw each match's first game")
+    add_overwrite_option(matches)
     add_set_option(matches)
     args = parser.parse_args(argv)
     settings = load_section(Settings, **parse_changes(args.set, Settings))
@@ -75,6 +78,13 @@ def evaluate(args: argparse.Namespace, settings: Settings) -> None:
     if args.games > MOST_GAMES:
         raise InputError(f"--games {args.games}: the limit is {MOST_GAMES:,}")
     players = {name: player_named(name) for name in (*args.policy, *args.against)}
+    policies = [policy_record(name, OPPONENTS) for name in players]
+    made_by = {"settings": settings.model_dump(), "policies": policies, "games": args.games}
+    with results_folder(args.out / "arena_run.json", OUTPUTS, args.overwrite, made_by):
+        _compare(players, args, settings)
+
+
+def _compare(players: dict[str, Player], args: argparse.Namespace, settings: Settings) -> None:
     matches = [(blue, red) for blue in args.policy for red in args.against]
     rows: list[dict[str, Any]] = []
     table = []

@@ -1,13 +1,17 @@
 """The types and limits of the DQN's settings. Their values are in `parameter.py`."""
 
-from typing import Annotated
+from types import ModuleType
+from typing import Annotated, ClassVar
 
 from pydantic import Field, model_validator
 
 from core_sim.settings import Chance, Count, Listed, Positive, Section, Share
+from learner.dqn import parameter
 
 
 class DQNSettings(Section):
+    parameter_file: ClassVar[ModuleType] = parameter
+
     DQN_WIDTH: Annotated[int, Field(ge=1, le=8192)]
     DQN_EPISODES: Annotated[int, Field(ge=1, le=4096)]
     DQN_REPLAY_SIZE: Count

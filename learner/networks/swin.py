@@ -1,12 +1,15 @@
 """The Swin Transformer that turns map images of any size into tokens."""
 
 import math
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
+from huggingface_hub import try_to_load_from_cache
+from huggingface_hub.constants import ENDPOINT
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -17,6 +20,11 @@ from core_sim.errors import InputError
 from core_sim.settings import NetworkSettings
 
 SCRATCH = "scratch"
+FILES = "model.safetensors", "config.json"
+REMEDY = (
+    "Point SWIN_BACKBONE at a folder with config.json and model.safetensors, "
+    "or set HF_ENDPOINT to a mirror."
+)
 SHAPE = (
     *("image_size", "patch_size", "embed_dim", "depths", "num_heads", "window_size", "mlp_ratio"),
     *("qkv_bias", "hidden_act", "layer_norm_eps", "use_absolute_embeddings"),
@@ -99,17 +107,24 @@ def new_swin(settings: NetworkSettings) -> Swin:
         }
         return Swin(SwinModel(SwinConfig(**shape), add_pooling_layer=False), frozen=False)
     try:
-        # Without this file, transformers would ask a web service to convert the model, in public.
-        cached_file(name, "model.safetensors")
-        model = _loaded(name, name, use_safetensors=True)
+        model = _loaded(name, _folder_of(name), use_safetensors=True)
     except (OSError, ValueError, RuntimeError) as error:
-        raise InputError(
-            f"SWIN_BACKBONE={name} cannot be loaded ({str(error).splitlines()[0]}) Point it at a "
-            "folder with config.json and model.safetensors, or set HF_ENDPOINT to a mirror."
-        ) from None
+        cause = str(error).splitlines()[0]
+        raise InputError(f"SWIN_BACKBONE={name} cannot be loaded ({cause}) {REMEDY}") from None
     if model.config.patch_size != settings.SWIN_PATCH:
         raise InputError(f"SWIN_PATCH must be {model.config.patch_size} for {name}")
     return Swin(model, is_frozen(settings))
+
+
+def _folder_of(name: str) -> str:
+    """The hub is asked only for what the cache lacks, and only for these two files."""
+    if Path(name).is_dir():
+        return name
+    paths = [try_to_load_from_cache(name, file) for file in FILES]
+    if not all(isinstance(path, str) for path in paths):
+        print(f"Downloading {name} from {ENDPOINT}. If that stalls: {REMEDY}", file=sys.stderr)
+        paths = [cached_file(name, file) for file in FILES]
+    return str(Path(str(paths[0])).parent)
 
 
 def restored_swin(config: Mapping[str, Any], weights: dict[str, Tensor], frozen: bool) -> Swin:

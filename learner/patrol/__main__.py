@@ -7,6 +7,7 @@ from core_sim.errors import run_command
 from core_sim.maps.sources import find_maps
 from core_sim.options import Parser, add_set_option, count, natural, parse_changes
 from core_sim.patrol.site import Site, map_site, raster_site
+from core_sim.results import add_overwrite_option
 from core_sim.settings import MapSettings, load_section, load_settings
 from learner.patrol.evaluation import evaluate, fly
 from learner.patrol.settings import Settings
@@ -28,6 +29,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     trials.add_argument("--out", type=Path, default=Path("results"), help="default: results")
     trials.add_argument("--logs", action="store_true", help="log every step")
     trials.add_argument("--gifs", action="store_true", help="draw each policy's first episode")
+    add_overwrite_option(trials)
     flight = commands.add_parser("fly", help="arm the vehicles of PATROL_LINKS and fly an episode")
     flight.add_argument("--policy", required=True, help=POLICY_HELP)
     flight.add_argument("--seed", type=natural, default=0, help="of the fire; default: 0")

@@ -3,10 +3,11 @@
 import argparse
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from tabulate import tabulate
 
@@ -16,15 +17,26 @@ from core_sim.patrol.log import open_log, record
 from core_sim.patrol.round_robin import round_robin
 from core_sim.patrol.rules import Patrol, Policy, play
 from core_sim.patrol.site import Site
+from core_sim.results import policy_record, results_folder
 from learner.patrol.settings import MOST_EPISODES, Settings
 from learner.patrol.table import Table
 from learner.patrol.task import as_policy, identity
+
+OUTPUTS = ("patrols.csv", "logs/patrol_[0-9]*.jsonl", "gifs/patrol_[0-9]*.gif")
 
 
 def evaluate(args: argparse.Namespace, site: Site, settings: Settings) -> None:
     if args.episodes > MOST_EPISODES:
         raise InputError(f"--episodes {args.episodes}: the limit is {MOST_EPISODES:,}")
     policies = {name: policy_named(name, site, settings) for name in args.policy}
+    made_by = _record(args.policy, args.map, site, settings) | {"episodes": args.episodes}
+    with results_folder(args.out / "patrol_run.json", OUTPUTS, args.overwrite, made_by):
+        _compare(policies, args, site, settings)
+
+
+def _compare(
+    policies: Mapping[str, Policy], args: argparse.Namespace, site: Site, settings: Settings
+) -> None:
     rows, table = [], []
     for number, (name, policy) in enumerate(policies.items()):
         patrols, first = [Patrol(site, settings, seed) for seed in range(args.episodes)], []
@@ -51,11 +63,26 @@ def fly(args: argparse.Namespace, site: Site, settings: Settings) -> None:
     policy = policy_named(args.policy, site, settings)
     signal.signal(signal.SIGHUP, signal.default_int_handler)  # a closed terminal lands them too
     log = args.out / "logs" / time.strftime("flight_%Y%m%d-%H%M%S.jsonl")
-    with px4_fleet(site, settings) as fleet, open_log(log, site, settings) as write:
+    made_by = _record([args.policy], args.map, site, settings)
+    with (
+        results_folder(log.with_suffix(".json"), [log.name], False, made_by),
+        px4_fleet(site, settings) as fleet,
+        open_log(log, site, settings) as write,
+    ):
         for patrol in play([Patrol(site, settings, args.seed, fleet)], policy):
             write(record(patrol))
             print(f"{patrol.time:6.0f} s  {patrol.state}  {patrol.total_reward:.0f}", flush=True)
     print(f"landed; log: {log}")
+
+
+def _record(
+    policies: Sequence[str], source: str | None, site: Site, settings: Settings
+) -> dict[str, Any]:
+    return {
+        "settings": settings.model_dump(),
+        "policies": [policy_record(name, ["round_robin"]) for name in policies],
+        "maps": [{"name": source or "raster", "places": site.layout}],
+    }
 
 
 def policy_named(name: str, site: Site, settings: Settings) -> Policy:

@@ -1,6 +1,7 @@
 """Tabular Q-learning."""
 
 import random
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -38,6 +39,8 @@ class QLearning:
         return {"reward": earned / STEPS_AT_A_TIME, "learning_rate": rate, "states": len(rows)}
 
     def save(self, folder: Path, best: bool) -> Path:
+        if not self.steps and self.path.exists():  # "better" is by this run's settings alone
+            shutil.copyfile(self.path, folder / f"initial_{self.path.name}")
         if best:  # so going on with a table cannot spoil it
             self.table.save(self.path)
         return self.path

@@ -1,4 +1,4 @@
-"""All that `python -m learner.patrol` can be told. The values are in `parameter.py`."""
+"""All that `python -m learner.patrol` can be told."""
 
 from typing import Annotated
 

@@ -1,8 +1,4 @@
-import subprocess
-import sys
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
 
 import numpy as np
 import pytest
@@ -15,7 +11,7 @@ from learner.data.replay import Replay
 from learner.networks.layers import Attention, Pooling, attention_mask
 from learner.networks.swin import new_swin
 from learner.weights import new_sac
-from tests.helpers import ENVIRONMENT, corridor
+from tests.helpers import corridor
 from tests.learner.conftest import played, stirred
 
 CPU = torch.device("cpu")
@@ -165,30 +161,3 @@ def test_a_missing_backbone_is_never_replaced_by_random_weights(settings, tmp_pa
     model.save_pretrained(tmp_path)
     with pytest.raises(InputError, match="lacks"):
         new_swin(settings.replace(SWIN_BACKBONE=str(tmp_path)))
-
-
-def test_the_hub_is_asked_for_the_model_and_nothing_else(tmp_path):
-    asked = []
-
-    class Hub(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            asked.append(self.path)
-            self.send_response(404)
-            self.send_header("X-Error-Code", "EntryNotFound")
-            self.end_headers()
-
-        do_GET = do_HEAD
-
-    script = (
-        "from core_sim.settings import load_settings; from learner.networks.swin import new_swin;"
-        "new_swin(load_settings(SWIN_BACKBONE='lab/pickled'))"
-    )
-    with HTTPServer(("127.0.0.1", 0), Hub) as hub:
-        Thread(target=hub.serve_forever, daemon=True).start()
-        own = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(tmp_path)}
-        own |= {"HF_HUB_OFFLINE": "0", "no_proxy": "127.0.0.1"}
-        line = [sys.executable, "-c", script]
-        result = subprocess.run(line, env=ENVIRONMENT | own, capture_output=True, text=True)
-        hub.shutdown()
-    assert "SWIN_BACKBONE=lab/pickled cannot be loaded" in result.stderr
-    assert set(asked) == {"/lab/pickled/resolve/main/model.safetensors"}

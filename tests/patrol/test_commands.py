@@ -96,3 +96,10 @@ def test_only_flying_needs_mavsdk(tmp_path):
     )
     trial = run("learner.patrol", "evaluate", "--policy=round_robin", "--episodes=1", cwd=tmp_path)
     assert trial.returncode == 0
+
+
+def test_the_top_level_parameter_file_still_overrides_the_patrols_own(tmp_path):
+    (tmp_path / "parameter.py").write_text("PATROL_POINTS = 3\nDQN_WIDTH = 7\n")
+    run("learner.patrol", "evaluate", "--policy=round_robin", "--episodes=1", cwd=tmp_path)
+    used = json.loads((tmp_path / "results/patrol_run.json").read_text())["settings"]
+    assert (used["PATROL_POINTS"], used["DQN_WIDTH"], used["PATROL_DRONES"]) == (3, 7, 2)

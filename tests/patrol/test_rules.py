@@ -75,6 +75,7 @@ def test_flights_on_a_map_go_around_its_walls(settings):
 
 
 def test_a_map_too_small_is_refused(settings):
+    settings = settings.replace(PATROL_CLEARANCE=0)
     with pytest.raises(InputError, match="cupboard: room for only 3 PATROL_POINTS"):
         map_site(Map.of("cupboard", np.ones((2, 2), bool), (0, 0)), 0.4, settings)
 

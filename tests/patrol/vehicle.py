@@ -76,6 +76,8 @@ class Vehicle(threading.Thread):
             self.goal = np.array([*degrees * METRES, message.z - GROUND])
         else:
             self.goal = np.array([*self.at[:2], 2.5 * (name == "takeoff")])
+        if name == "orbit":
+            self.radius = message.param1
         self.goals.append(self.goal)
         self.commands.append(name)
         return mav.MAV_RESULT_ACCEPTED

@@ -29,7 +29,8 @@ HALL = Map.of("hall", np.pad(np.ones((40, 300), bool), 2), (152, 22))
 @pytest.fixture(scope="module")
 def parting(settings):
     """Drone 0 flies left and drone 1 right, soon out of radio range."""
-    env = Environment(HALL, settings.replace(COMM_RANGE=25), 2, record=True)
+    few_markers = settings.replace(COMM_RANGE=25, MIN_CLUSTER_CELLS=8, YAW_MODE="goal")
+    env = Environment(HALL, few_markers, 2, record=True)
     while not env.done:
         views = env.graph.viewpoints
         own_side = views.nodes[:, 0] * (2 * env.drone - 1) > 0
@@ -103,7 +104,8 @@ def test_overlays_appear_where_they_should(drawn, folder):
     assert picture.shows(towards(drone.heading, 4.5), colour, reach=0)  # the arrow's head
     assert picture.shows(decision.nodes[1 + decision.choice], colour, reach=0)
     assert picture.shows(decision.route[-1], colour, reach=4)
-    assert picture.shows(towards(drone.heading + 45, 3), colour, reach=1, alpha=0.25)
+    inwards = min((towards(drone.heading + turn, 3) for turn in (45, -45)), key=lambda p: abs(p[1]))
+    assert picture.shows(inwards, colour, reach=1, alpha=0.25)
     assert not picture.shows(towards(drone.heading + 100, 3), colour, reach=0, alpha=0.25)
     assert picture.shows((0, -8.4), style.WALL)
     assert picture.shows((58, 0), style.UNKNOWN, reach=0)
@@ -140,6 +142,8 @@ def test_playback_knows_exactly_what_each_drone_knew(settings, changes):
         env.step(sensible(env))
     playback = Playback(Trace.model_validate(make_trace(env, "")))
     for drone, time, known, heard in moments:
+        if 0 < -time % 1 < 1e-6:
+            continue  # a trace's six decimals do not tell it from the whole second's scans
         assert np.array_equal(playback.known(drone, time + 1e-6), known)
         assert np.allclose(playback.heard_at(drone, time + 1e-6), heard)
 
