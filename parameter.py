@@ -136,9 +136,10 @@ SWIN_WINDOW = 4
 
 # --- Training --------------------------------------------------------------------------------
 
+ALGORITHM = "sac"  # docs/extending.md shows how to add another
 DEVICE = "auto"  # CUDA if there is one; or "cpu", "cuda:1", ...
 BFLOAT16_DEVICES = ("cuda",)  # run the encoders in it; add "cpu" for one with AVX-512 BF16
-NUM_META_AGENT = 16  # Ray collectors, at most one a core; 0 collects in the learner's process
+NUM_META_AGENT = 16  # Ray workers, at most one a core; 0 simulates in the learner's process
 RAY_ADDRESS = ""  # of a cluster to join, such as "auto"; empty starts Ray here, on loopback
 PARALLEL_EPISODES = 8  # that each collector steps together
 
@@ -184,7 +185,7 @@ SWANLAB_MODE = "offline"  # or "disabled"; "online" uploads the curves and setti
 
 PRETRAIN_EPISODES = 128  # in a round
 PRETRAIN_LEARNING_RATE = 5e-3
-PRETRAIN_HORIZON = 30.0  # seconds over which a decision is judged, before the forecast takes over
+PRETRAIN_HORIZON = 30.0  # seconds over which a decision is judged, before its value takes over
 PRETRAIN_TEMPERATURE = 0.3  # seconds that a nat of entropy is worth
 PRETRAIN_VALIDATION_GAP = 1_000_000  # decisions
 

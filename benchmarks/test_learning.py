@@ -7,20 +7,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
 from benchmarks.tables import OURS
 from core_sim.environment import Environment
 from core_sim.maps.images import write_png
 from core_sim.privileged import observe_privileged
 from learner.data.replay import Replay
-from learner.data.rollout import Assignment, Collector
+from learner.data.rollout import Collector, EpisodeSpec
 from learner.players import PRETRAINED
 from learner.policy import act
-from learner.weights import load_actor, new_sac
+from learner.weights import load_actor
 from tests.helpers import sensible
+from tests.learner.runs import new_sac
 
-CPU = torch.device("cpu")
 ROWS = {
     "decision": "a decision, with both observations and rewards",
     "metre": "a metre flown, in the same run",
@@ -43,11 +42,9 @@ def collect(actor, maps, settings, episodes):
     while len(done) < episodes:
         actions = act(actor, waiting, explore=True) if waiting else []
         count = min(settings.PARALLEL_EPISODES - len(actions), episodes - begun)
-        harvest = collector.step(
-            actions, [Assignment(next(jobs), "", settings, 0) for _ in range(count)]
-        )
-        waiting, begun = harvest.waiting, begun + count
-        done += [episode.transitions for episode in harvest.episodes]
+        result = collector(actions, [EpisodeSpec(next(jobs), settings, 0) for _ in range(count)])
+        waiting, begun = result.waiting, begun + count
+        done += [episode.transitions for episode in result.episodes]
     return done
 
 
@@ -82,12 +79,11 @@ def test_collect(maps, settings, seconds, results):
 def test_update(maps, settings, seconds, results):
     settings = settings.replace(USE_PRIOR=True)
     tables = collect(load_actor(PRETRAINED), maps, settings, 10)
-    sac, replay, rng = new_sac(settings, CPU), Replay(tables[0], settings), np.random.default_rng(0)
+    sac, rng = new_sac(settings), np.random.default_rng(0)
+    replay = Replay(settings, sac.actor.swin)
     for table in tables:
         replay.add(table)
-    time, _ = seconds(
-        lambda: sac.update(replay.sample(settings.BATCH_SIZE, rng, CPU, None)), rounds=15
-    )
+    time, _ = seconds(lambda: sac.update(replay.sample(settings.BATCH_SIZE, rng)), rounds=15)
     results.versus[ROWS["update"]][OURS] = time / settings.BATCH_SIZE
 
 

@@ -7,14 +7,13 @@ import time
 import numpy as np
 import pytest
 
-from benchmarks.test_learning import CPU, collect
+from benchmarks.test_learning import collect
 from core_sim.environment import Environment
 from core_sim.settings import load_settings
 from learner.data.replay import Replay
-from learner.networks.token_cache import TokenCache
 from learner.policy import decide
-from learner.weights import new_sac
 from tests.helpers import ENVIRONMENT, advance, command
+from tests.learner.runs import new_sac
 
 FIRST_STEP = """
 import sys
@@ -52,7 +51,7 @@ def test_evaluating(map_folder, tmp_path, results, policy):
 @pytest.mark.parametrize("profile", ["compact", "default"])
 def test_one_decision(maps, seconds, results, profile):
     settings = load_settings(profile)
-    actor, env = new_sac(settings, CPU).actor, advance(Environment(maps[0], settings), 20)
+    actor, env = new_sac(settings).actor, advance(Environment(maps[0], settings), 20)
     spent, _ = seconds(lambda: decide(actor, env.observe(), settings), rounds=11)
     results.waits[f"one decision of the `{profile}` actor"] = spent
 
@@ -61,13 +60,13 @@ def test_one_decision(maps, seconds, results, profile):
 def test_default_update(maps, settings, seconds, results, cached):
     default = load_settings(REPLAY_SIZE=500 if not cached else 40)
     small = settings.replace(MAP_IMAGE_SIZES=default.MAP_IMAGE_SIZES)
-    sac, tables = new_sac(default, CPU), collect(new_sac(small, CPU).actor, maps, small, 4)
-    replay, cache = Replay(tables[0], default), TokenCache(sac.actor.swin, default)
+    sac, tables = new_sac(default), collect(new_sac(small).actor, maps, small, 4)
+    replay = Replay(default, sac.actor.swin)
     for table in tables:
         replay.add(table)
 
     def draw():
-        return replay.sample(default.BATCH_SIZE, np.random.default_rng(0), CPU, cache)
+        return replay.sample(default.BATCH_SIZE, np.random.default_rng(0))
 
     if cached:
         draw()

@@ -8,9 +8,8 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from core_sim.environment import Action, Environment
-from core_sim.kernels.features import NODE_FEATURES, TRAVEL_FEATURES
 from core_sim.maps import Map
-from core_sim.observation import STATE_FEATURES
+from core_sim.observation import NODE_COLUMNS, STATE_COLUMNS, TRAVEL_COLUMNS
 from core_sim.settings import Settings
 
 Arrays = dict[str, np.ndarray]
@@ -107,12 +106,12 @@ class ExplorationEnv(AECEnv):
 def _observation_space(nodes: int, size: int) -> spaces.Dict:
     return spaces.Dict(
         {
-            "node_features": spaces.Box(-np.inf, np.inf, (nodes, NODE_FEATURES)),
-            "travel_features": spaces.Box(-np.inf, np.inf, (nodes, TRAVEL_FEATURES)),
+            "node_features": spaces.Box(-np.inf, np.inf, (nodes, len(NODE_COLUMNS))),
+            "travel_features": spaces.Box(-np.inf, np.inf, (nodes, len(TRAVEL_COLUMNS))),
             "edges": spaces.MultiBinary((nodes, nodes)),
             "node_mask": spaces.MultiBinary(nodes),
             "candidate_mask": spaces.MultiBinary(nodes),
-            "state": spaces.Box(-np.inf, np.inf, (STATE_FEATURES,)),
+            "state": spaces.Box(-np.inf, np.inf, (len(STATE_COLUMNS),)),
             "image": spaces.Box(0, 3, (size, size), np.uint8),
             "image_frame": spaces.Box(-np.inf, np.inf, (3,)),
         }

@@ -1,6 +1,7 @@
 """A drone's knowledge as normalised numbers for the actor. docs/environment.md has the tables."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,14 +14,28 @@ from core_sim.kernels.outlook import outlook
 from core_sim.knowledge import Knowledge
 from core_sim.settings import Settings
 
-STATE_FEATURES = 4
+# Node features of your own, by name. Each gives a number for every node. See docs/extending.md.
+NODE_FUNCTIONS: dict[str, Callable[[Knowledge, Graph, Settings], Floats]] = {}
+
+# Weights find their inputs by these names, so a name must keep its meaning.
+NODE_COLUMNS = (
+    *("x", "y", "occupant", "visited"),
+    *(f"unknown_{degrees}" for degrees in range(0, 360, 10)),
+    *NODE_FUNCTIONS,
+)
+TRAVEL_COLUMNS = (
+    *("path_length", "rendezvous", "nearest_goal", "second_goal", "closer_goals", "news_age"),
+    *("is_candidate", "time", "delay", "turn", "sin_turn", "gain", "log_gain", "log_size"),
+)
+STATE_COLUMNS = ("x", "y", "cos_heading", "sin_heading")
+OCCUPANT, VISITED = map(NODE_COLUMNS.index, ("occupant", "visited"))
 
 
 @dataclass(slots=True)
 class Observation:
     graph: Graph
-    node_features: Floats  # (n, 40)
-    travel_features: Floats  # (n, 14)
+    node_features: Floats  # (n, NODE_COLUMNS)
+    travel_features: Floats  # (n, TRAVEL_COLUMNS)
     state: Floats  # (4,) the drone's position, and the cosine and sine of its heading
     image: Bytes  # (size, size) of 0 unknown, 1 free, 2 obstacle, 3 frontier
     image_frame: Floats  # (3,) its centre and side, in the units of the nodes' positions
@@ -30,8 +45,10 @@ class Observation:
 def observe(knowledge: Knowledge, graph: Graph, settings: Settings) -> Observation:
     (x, y), heading = knowledge.position.tolist(), math.radians(knowledge.heading)
     features = node_features(knowledge.belief, graph.nodes, x, y, settings)
-    features[0, 2], features[graph.teammates, 2] = -1, 1
-    features[0, 3] = features[graph.visited, 3] = 1
+    features[0, OCCUPANT], features[graph.teammates, OCCUPANT] = -1, 1
+    features[0, VISITED] = features[graph.visited, VISITED] = 1
+    if added := [function(knowledge, graph, settings) for function in NODE_FUNCTIONS.values()]:
+        features = np.column_stack([features, *added]).astype(np.float32)
     image, frame = belief_image(
         knowledge.belief, settings.MAP_SCALE_FACTOR, settings.SWIN_PATCH, settings.MAP_IMAGE_SIZES
     )

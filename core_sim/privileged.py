@@ -17,7 +17,12 @@ from core_sim.kernels.sight import edges
 from core_sim.kernels.survey import NO_CLUSTER
 from core_sim.observation import Observation, relative_frame
 
-PROGRESS_FEATURES = 5
+PRIVILEGED_COLUMNS = ("is_extra", "true_area", "log_true_area", "true_depth")
+PROGRESS_COLUMNS = ("team_share", "own_share", "unseen_coarse", "unseen_fine", "log_drones")
+TEAMMATE_COLUMNS = (
+    *("x", "y", "goal_x", "goal_y", "cos_heading", "cos_goal_heading"),
+    *("sin_heading", "sin_goal_heading", "time_to_goal", "linked"),
+)
 
 
 @dataclass(slots=True)

@@ -199,6 +199,7 @@ class NetworkSettings(Section):
 
 
 class TrainingSettings(Section):
+    ALGORITHM: str
     USE_PRIVILEGED_CRITIC: bool
     HINTERLAND_REACH: Positive
     DEVICE: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]

@@ -16,11 +16,16 @@ def hidden(folder: Path) -> Path:
 
 
 def gifs_of(folder: Path) -> Path:
-    return folder.parent.parent / "gifs" / folder.name
+    return _root(folder) / "gifs" / folder.name
 
 
 def weights_of(folder: Path, name: str = "policy") -> Path:
-    return folder.parent.parent / "checkpoint" / folder.name / f"{name}.safetensors"
+    return _root(folder) / "checkpoint" / folder.name / f"{name}.safetensors"
+
+
+def _root(folder: Path) -> Path:
+    """A run that was moved out of train/ keeps its output inside it, away from any namesake's."""
+    return folder.parent.parent if folder.parent.name == "train" else folder
 
 
 def new_results() -> Path:

@@ -9,10 +9,9 @@ from core_sim.environment import Action, Environment
 from core_sim.errors import InputError
 from core_sim.observation import Observation
 from core_sim.settings import Settings
-from learner.data.batch import actor_batch
+from learner.data.batch import Selection
 from learner.data.table import Table, pack
 from learner.networks.actor import Actor
-from learner.networks.token_cache import TokenCache
 
 
 def choose_device(settings: Settings) -> torch.device:
@@ -25,22 +24,26 @@ def choose_device(settings: Settings) -> torch.device:
 
 
 @torch.inference_mode()
-def act(actor: Actor, table: Table, explore: bool, cache: TokenCache | None = None) -> list[Action]:
+def act(
+    actor: Actor, table: Table, explore: bool, tokens: torch.Tensor | None = None
+) -> list[Action]:
     """For each decision of the table: a sampled action, or else the likeliest."""
-    tokens = cache.meet(table) if cache else None
-    choice = actor(actor_batch(table, np.arange(len(table)), actor.device, tokens))
-    if not (choice.probabilities + choice.mean).isfinite().all():
+    images = actor.encoder.uses_map and tokens is None
+    graphs = Selection(table, np.arange(len(table)), actor.device).own(images)
+    graphs.tokens = tokens
+    policy = actor(graphs)
+    if not (policy.logits + policy.mean).isfinite().all():
         raise FloatingPointError("the actor's output is not finite")
     if explore:
-        viewpoints, headings = choice.probabilities.multinomial(1), choice.sample_headings()[0]
+        viewpoints, headings = policy.viewpoints.sample(), policy.sample_headings()[0]
     else:
-        viewpoints, headings = choice.probabilities.argmax(1, True), choice.likeliest_headings()
+        viewpoints, headings = policy.logits.argmax(1), policy.likeliest_headings()
     return [
         Action(viewpoint, heading % 360, probabilities[:count])
         for viewpoint, heading, probabilities, count in zip(
-            viewpoints.flatten().tolist(),
-            headings.gather(1, viewpoints).flatten().tolist(),
-            choice.probabilities.cpu().numpy(),
+            viewpoints.tolist(),
+            headings.gather(1, viewpoints[:, None]).flatten().tolist(),
+            policy.logits.softmax(1).cpu().numpy(),
             table.spans["views"][:, 1],
             strict=True,
         )

@@ -8,30 +8,18 @@ from typing import Any
 
 import torch
 from safetensors.torch import save_file
-from torch import Tensor
+from torch import Tensor, nn
 
 from core_sim.errors import InputError
 from core_sim.files import header, read_archive, replacing
 from core_sim.settings import GraphSettings, NetworkSettings, Settings, load_settings
-from learner.algorithms.sac import SAC
-from learner.folders import hidden
-from learner.migration import migrated
 from learner.networks.actor import Actor
-from learner.networks.critic import Critic
-from learner.networks.swin import Swin, is_frozen, new_swin, restored_swin
+from learner.networks.layers import FeatureEmbedding, start_without_effect
+from learner.networks.swin import Swin, is_frozen, restored_swin
+from learner.upgrade import from_version_2
 
-KIND, VERSION = "weights", 2
-SWIN = "encoder.map.swin."
-# What may differ between a run and the weights that it starts from.
-ADAPTABLE = {"FINE_TUNE_SWIN", "MAP_SCALE_FACTOR", "MAP_IMAGE_SIZES"}
-# What a file without these settings was made with.
-UNSTATED = {
-    "USE_MAP_ENCODER": True,
-    "LEARN_HEADING": True,
-    "USE_PRIOR": False,
-    "PRIOR_WIDTH": 64,
-    "AVERAGE_RATE": 1.0,
-}
+VERSION = 3  # of weights, and of both commands' states
+SWIN = "encoder.map.swin."  # stored as "swin.", under the hub's names
 
 
 @dataclass
@@ -42,6 +30,16 @@ class Stored:
     content: dict[str, Any]
     tensors: dict[str, Tensor]
 
+    @classmethod
+    def read(cls, path: Path, kind: str = "weights") -> "Stored":
+        stored = cls(path, *read_archive(path, kind, VERSION, "pt"))
+        if stored.content["version"] == 1:
+            raise InputError(f"{path}: {kind} format 1 was never released, and cannot be read")
+        if stored.content["version"] == 2:
+            with stored.blame():
+                stored.tensors = from_version_2(kind, stored.content, stored.tensors)
+        return stored
+
     def under(self, prefix: str) -> dict[str, Tensor]:
         return {k.removeprefix(prefix): v for k, v in self.tensors.items() if k.startswith(prefix)}
 
@@ -51,126 +49,100 @@ class Stored:
             yield
         except (LookupError, ValueError, RuntimeError, TypeError) as error:
             cause = " ".join(str(error).split())[:200]
-            raise InputError(f"{self.path}: its content does not fit together ({cause})") from None
+            raise InputError(f"{self.path}: does not fit this code, or itself ({cause})") from None
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Settings:
+        """Those that it was made with. One that it does not state has its default."""
         with self.blame():
-            return UNSTATED | self.content["settings"]
+            known = dict(load_settings()).keys() & self.content["settings"]
+            return load_settings(**{name: self.content["settings"][name] for name in known})
 
-    def prior_settings(self) -> dict[str, Any]:
-        return {name: self.network_settings()[name] for name in ("USE_PRIOR", "PRIOR_WIDTH")}
+    def require_same(self, settings: Settings, names: set[str]) -> None:
+        if clashes := differences(self.settings(), settings, names):
+            raise InputError(f"{self.path}: {clashes}")
 
-    def network_settings(self) -> dict[str, Any]:
+    def swin(self, settings: Settings, network: str = "actor.") -> Swin:
         with self.blame():
-            stored = {name: self.settings()[name] for name in NetworkSettings.model_fields}
-            return load_settings(**stored).only(NetworkSettings)
+            weights = {name: t.clone() for name, t in self.under(f"{network}swin.").items()}
+            return restored_swin(self.content["swin"], weights, is_frozen(settings))
 
-    def require_fit(self, settings: Settings, adaptable: set[str] | None = None) -> None:
-        clashes = [
-            f"{name} is {value} there, not {getattr(settings, name)}"
-            for name, value in self.network_settings().items()
-            if value != getattr(settings, name) and name not in (adaptable or ())
-        ]
-        if clashes:
-            raise InputError(f"{self.path}: {'; '.join(clashes)}")
+    def load(self, module: nn.Module, prefix: str = "") -> tuple[list[str], list[str]]:
+        """Load what fits, matching features by name. Returns what is new, and what is left over.
 
-    def swin(self, network: str, settings: Settings) -> Swin:
-        # A frozen Swin is shared, and stored only as the actor's.
-        weights = self.under(f"{network}.swin.") or self.under("actor.swin.")
-        copies = {name: tensor.clone() for name, tensor in weights.items()}
-        return restored_swin(self.content["swin"], copies, is_frozen(settings))
+        A new feature or block starts with no effect. A frozen Swin is left as it is.
+        """
+        state, stored = module.state_dict(), self.under(prefix)
+        names = [name for name in state if SWIN not in name]
+        children = tuple(f"{name}." for name, _ in module.named_children())
+        unused = [k for k in stored.keys() - state if k.startswith(children) and "swin." not in k]
+        new, unused = [], sorted({prefix + name.rpartition(".")[0] for name in unused})
+        with self.blame():
+            for name, part in module.named_modules():
+                inside = [k for k in names if k.startswith(f"{name}.")]
+                if inside and stored.keys().isdisjoint(inside):
+                    if not start_without_effect(part):
+                        raise ValueError(f"it lacks {prefix}{name}, which does not start at zero")
+                    stored |= {key: state[key] for key in inside}
+                    new.append(prefix + name)
+                elif isinstance(part, FeatureEmbedding) and not f"{prefix}{name}".startswith(
+                    tuple(new)
+                ):
+                    old, key = self.content["columns"][prefix + name], f"{name}.0.weight"
+                    weights = dict(zip(old, stored[key].T, strict=True))
+                    zeros = torch.zeros(len(stored[key]))
+                    stored[key] = torch.stack([weights.get(c, zeros) for c in part.columns], 1)
+                    new += [f"{prefix}{name}[{c}]" for c in part.columns if c not in old]
+                    unused += [f"{prefix}{name}[{c}]" for c in old if c not in part.columns]
+                elif isinstance(part, Swin) and not part.frozen:
+                    network = prefix + f"{name}.".removesuffix(SWIN)
+                    source = network if self.under(f"{network}swin.") else "actor."
+                    part.load_state_dict(self.swin(load_settings(), source).state_dict())
+            module.load_state_dict(state | {name: stored[name] for name in names})
+        return new, unused
 
-    def fill(self, name: str, network: Actor | Critic) -> None:
-        """Load all of a network but its Swin."""
-        own = {k: v for k, v in network.state_dict().items() if k.startswith(SWIN)}
-        stored = {k: v for k, v in self.under(f"{name}.").items() if not k.startswith("swin.")}
-        network.load_state_dict(stored | own)
+
+def differences(there: Settings, here: Settings, names: set[str]) -> str:
+    values = ((name, getattr(there, name), getattr(here, name)) for name in sorted(names))
+    return "; ".join(f"{name} is {a} there, not {b}" for name, a, b in values if a != b)
 
 
-def export(sac: SAC, **networks: Actor | Critic) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    """What rebuilds the named networks: the settings, the Swin's shape, and the tensors."""
-    tensors: dict[str, Tensor] = {"log_temperatures": sac.log_temperatures}
-    for name, network in networks.items():
-        tensors |= {
-            f"{name}.{k}": v for k, v in network.state_dict().items() if not k.startswith(SWIN)
-        }
-        if name == "actor" or not network.swin.frozen:
-            tensors |= {f"{name}.swin.{k}": v for k, v in network.swin.export().items()}
-    content = {"settings": sac.settings.model_dump(), "swin": sac.actor.swin.shape()}
-    return content, {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+def input_settings(settings: Settings) -> set[str]:
+    """The names of all that shapes a network's inputs but the world: the graph's, and a user's."""
+    return {*GraphSettings.model_fields, *(settings.model_extra or ())}
 
 
-def save_weights(sac: SAC, path: Path, notes: Mapping[str, Any]) -> None:
-    """The averaged actor; and the critic, without which more training would first undo that."""
-    content, tensors = export(sac, actor=sac.average, critic=sac.critic)
+def export(module: nn.Module, settings: Settings) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """What rebuilds the module's networks: a description, and the tensors."""
+    content: dict[str, Any] = {"settings": settings.model_dump(), "columns": {}}
+    tensors = {name: tensor for name, tensor in module.state_dict().items() if SWIN not in name}
+    for name, part in module.named_modules():  # a shared Swin comes up once, as the actor's
+        if isinstance(part, Swin):
+            content["swin"], network = part.shape(), f"{name}.".removesuffix(SWIN)
+            tensors |= {f"{network}swin.{key}": value for key, value in part.export().items()}
+        elif isinstance(part, FeatureEmbedding):
+            content["columns"][name] = part.columns
+    return content, {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+
+
+def save_weights(
+    networks: nn.Module, settings: Settings, path: Path, notes: Mapping[str, Any]
+) -> None:
+    content, tensors = export(networks, settings)
     for name in ("MAP_FOLDER", "RAY_ADDRESS"):  # weights get published
         del content["settings"][name]
     with replacing(path) as scratch:
-        save_file(tensors, scratch, header(KIND, VERSION, content | {"notes": notes}))
-
-
-def save_state(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
-    """A run's folder appears only with a whole state in it, so any run that can be seen resumes."""
-    folder = path.parent
-    home = folder if folder.exists() else hidden(folder)
-    with replacing(home / path.name) as scratch:
-        save_file(tensors, scratch, metadata)
-    home.rename(folder)
-
-
-def read_run(state: Path, kind: str, version: int, command: str) -> Stored:
-    if not state.is_file():
-        raise InputError(
-            f"{state.parent}: not a run of {command}: "
-            f"expected train/<timestamp>, with a {state.name}"
-        )
-    return _read(state, kind, version)
-
-
-def read_weights(path: Path) -> Stored:
-    return _read(path, KIND, VERSION)
-
-
-def _read(path: Path, kind: str, version: int) -> Stored:
-    stored = Stored(path, *read_archive(path, kind, version, "pt"))
-    if stored.content["version"] == 1:
-        with stored.blame():
-            stored.tensors = migrated(stored.tensors)
-    return stored
+        save_file(tensors, scratch, header("weights", VERSION, content | {"notes": notes}))
 
 
 def load_actor(path: Path, device: torch.device | None = None) -> Actor:
     """The policy in a weights file. Its `settings` say how its observations must be made."""
-    stored = read_weights(path)
-    inputs = {*GraphSettings.model_fields, *(load_settings().model_extra or ())}
-    graph = {name: value for name, value in stored.settings().items() if name in inputs}
-    settings = load_settings(**stored.network_settings() | graph)
-    with stored.blame():
-        actor = Actor(settings, stored.swin("actor", settings))
-        stored.fill("actor", actor)
-        if not all(parameter.isfinite().all() for parameter in actor.parameters()):
-            raise ValueError("some weights are not finite")
+    stored = Stored.read(path)
+    made_with = stored.settings()
+    names = input_settings(made_with) | NetworkSettings.model_fields.keys()
+    settings = load_settings(**{name: getattr(made_with, name) for name in names})
+    actor = Actor(settings, stored.swin(settings))
+    if unused := stored.load(actor, "actor.")[1]:
+        raise InputError(f"{path}: trained with {', '.join(unused)}, which this code lacks")
+    if not all(parameter.isfinite().all() for parameter in actor.parameters()):
+        raise InputError(f"{path}: some weights are not finite")
     return actor.to(device)
-
-
-def new_sac(settings: Settings, device: torch.device) -> SAC:
-    actor = Actor(settings, new_swin(settings))
-    critic = Critic(settings, actor.swin if actor.swin.frozen else new_swin(settings))
-    return SAC(actor.to(device), critic.to(device), settings)
-
-
-def restored_sac(stored: Stored, settings: Settings, device: torch.device) -> SAC:
-    stored.require_fit(settings, ADAPTABLE)
-    privileged = stored.content["settings"]["USE_PRIVILEGED_CRITIC"]
-    if privileged != settings.USE_PRIVILEGED_CRITIC:
-        raise InputError(f"{stored.path}: USE_PRIVILEGED_CRITIC is {privileged} there")
-    with stored.blame():
-        actor = Actor(settings, stored.swin("actor", settings))
-        critic = Critic(
-            settings, actor.swin if actor.swin.frozen else stored.swin("critic", settings)
-        )
-        stored.fill("actor", actor)
-        stored.fill("critic", critic)
-        sac = SAC(actor.to(device), critic.to(device), settings)
-        sac.log_temperatures.data.copy_(stored.tensors["log_temperatures"])
-    return sac

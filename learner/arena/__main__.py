@@ -19,7 +19,7 @@ from core_sim.results import add_overwrite_option, policy_record, results_folder
 from core_sim.settings import Count, Listed, load_section
 from learner.arena.task import IDENTITY, ArenaTask, Player, as_player, play
 from learner.dqn.settings import DQNSettings
-from learner.training.loop import (
+from learner.dqn.training import (
     LoopSettings,
     add_training_options,
     run_loop,

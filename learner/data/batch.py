@@ -1,18 +1,19 @@
-"""Padded batches of tensors, as the networks take them."""
+"""Padded batches of tensors, as the networks take them. They are gathered on the device."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from core_sim.arrays import Ints
-from learner.data.table import Array, Table
+from learner.data.table import Table
 
 
 @dataclass
 class Teammates:
-    features: Tensor  # (batch, teammates, 10) true poses and actions
+    features: Tensor  # (batch, teammates, columns) true poses and actions
     nodes: Tensor  # (batch, teammates, 2) the nodes at their positions and goals
     mask: Tensor  # (batch, teammates)
 
@@ -21,82 +22,125 @@ class Teammates:
 class GraphBatch:
     """What one network sees of a batch of decisions. Masks are true where a row is real."""
 
-    nodes: Tensor  # (batch, n, features): node, then travel, then any privileged features
+    nodes: Tensor  # (batch, n, columns): node, then travel, then any privileged features
     node_mask: Tensor  # (batch, n)
     edges: Tensor  # (batch, n, n)
     current: Tensor  # (batch,) the drone's node
-    state: Tensor  # (batch, features)
+    state: Tensor  # (batch, columns)
     candidates: Tensor  # (batch, k) their nodes
     candidate_mask: Tensor  # (batch, k)
+    candidate_features: Tensor | None  # (batch, k, columns)
+    close_ups: Tensor | None  # (batch, k, cells)
     best_headings: Tensor  # (batch, k) degrees
     gains_by_heading: Tensor  # (batch, k, 36)
     images: list[tuple[Tensor, Tensor]]  # per size: the samples that have it, and their images
     image_sizes: Tensor  # (batch,) pixels a side
     image_frames: Tensor  # (batch, 3) centre x, y and side, in the units of node positions
-    outlook: tuple[Tensor, ...] = ()  # for a prior: (batch, k, features) and the close-ups
     tokens: Tensor | None = None  # a frozen backbone's output, in place of the images
     teammates: Teammates | None = None
 
 
-def actor_batch(
-    table: Table, ids: Ints, device: torch.device, tokens: Tensor | None = None
-) -> GraphBatch:
-    nodes, mask = table.padded("nodes", ids, table.fields["own_nodes"][ids])
-    views, candidate_mask = (_tensor(part, device) for part in table.padded("views", ids))
-    outlook = (name for name in ("outlook", "close_ups") if name in table.fields)
-    return GraphBatch(
-        nodes=_tensor(nodes, device),
-        node_mask=_tensor(mask, device),
-        edges=_tensor(table.adjacency("edges", ids, mask.shape[1]), device),
-        current=torch.zeros(len(ids), dtype=torch.long, device=device),
-        state=_tensor(table.fields["state"][ids], device),
-        candidates=candidate_mask.cumsum(1),
-        candidate_mask=candidate_mask,
-        best_headings=views[..., 0],
-        gains_by_heading=views[..., 1:],
-        images=images_of(table, "image", ids, device) if tokens is None else [],
-        image_sizes=_tensor(table.fields["image_size"][ids], device),
-        image_frames=_tensor(table.fields["image_frame"][ids], device),
-        outlook=tuple(_tensor(table.padded(name, ids)[0], device) for name in outlook),
-        tokens=tokens,
-    )
+@dataclass
+class Transitions:
+    """A batch of decisions, each with the same drone's decision a few steps later."""
+
+    own: GraphBatch
+    privileged: GraphBatch
+    viewpoint: Tensor
+    heading: Tensor  # degrees
+    reward: Tensor  # discounted, up to the later decision
+    discount: Tensor  # over that time; 0 if the episode succeeded first
+    complete: Tensor  # 0 if time ran out before there was a later decision
+    next_own: GraphBatch
+    next_privileged: GraphBatch
 
 
-def critic_batch(
-    table: Table, ids: Ints, own: GraphBatch, tokens: Tensor | None = None
-) -> GraphBatch:
-    """The privileged view of the decisions whose `actor_batch` is `own`, if the table has one."""
-    if "true_features" not in table.fields:
-        return own
-    device = own.nodes.device
-    nodes, mask = table.padded("nodes", ids)
-    teammates, teammate_mask = table.padded("teammates", ids)
-    return replace(
-        own,
-        nodes=_tensor(np.concatenate([nodes, table.padded("true_features", ids)[0]], 2), device),
-        node_mask=_tensor(mask, device),
-        edges=_tensor(table.adjacency("true_edges", ids, mask.shape[1]), device),
-        state=torch.cat([own.state, _tensor(table.fields["progress"][ids], device)], 1),
-        images=images_of(table, "true_image", ids, device) if tokens is None else [],
-        image_sizes=_tensor(table.fields["true_image_size"][ids], device),
-        image_frames=_tensor(table.fields["true_image_frame"][ids], device),
-        tokens=tokens,
-        teammates=Teammates(
-            features=_tensor(teammates, device),
-            nodes=_tensor(table.padded("teammate_nodes", ids)[0].astype(np.int64), device),
-            mask=_tensor(teammate_mask, device),
-        ),
-    )
+@dataclass
+class Selection:
+    """Some decisions of a table. Shapes come from the host, so nothing waits for the device."""
 
+    table: Table
+    ids: Ints
+    device: torch.device
 
-def images_of(
-    table: Table, name: str, ids: Ints, device: torch.device
-) -> list[tuple[Tensor, Tensor]]:
-    return [
-        (_tensor(rows, device), _tensor(group, device)) for rows, group in table.images(name, ids)
-    ]
+    def own(self, images: bool = True) -> GraphBatch:
+        """What the actor sees."""
+        nodes, mask = self.padded("nodes", self.on_host("own_nodes"))
+        views, candidate_mask = self.padded("views")
+        features, close_ups = (
+            self.padded(name)[0] if name in self.table.fields else None
+            for name in ("candidate_features", "close_ups")
+        )
+        return GraphBatch(
+            nodes=nodes,
+            node_mask=mask,
+            edges=self.adjacency("edges", mask.shape[1]),
+            current=torch.zeros(len(mask), dtype=torch.long, device=self.device),
+            state=self["state"],
+            candidates=candidate_mask.cumsum(1),
+            candidate_mask=candidate_mask,
+            candidate_features=features,
+            close_ups=close_ups,
+            best_headings=views[..., 0],
+            gains_by_heading=views[..., 1:],
+            images=self.images("image") if images else [],
+            image_sizes=self._sent(self.on_host("image_size")),
+            image_frames=self["image_frame"],
+        )
 
+    def both(self, images: bool = True) -> tuple[GraphBatch, GraphBatch]:
+        """What the actor sees, and what the critic does."""
+        own = self.own(images)
+        if "true_features" not in self.table.fields:
+            return own, own
+        nodes, mask = self.padded("nodes")
+        teammates, teammate_mask = self.padded("teammates")
+        return own, replace(
+            own,
+            nodes=torch.cat([nodes, self.padded("true_features")[0]], 2),
+            node_mask=mask,
+            edges=self.adjacency("true_edges", mask.shape[1]),
+            state=torch.cat([own.state, self["progress"]], 1),
+            images=self.images("true_image") if images else [],
+            image_sizes=self._sent(self.on_host("true_image_size")),
+            image_frames=self["true_image_frame"],
+            teammates=Teammates(teammates, self.padded("teammate_nodes")[0].long(), teammate_mask),
+        )
 
-def _tensor(array: Array, device: torch.device) -> Tensor:
-    tensor = torch.from_numpy(array).to(device)
-    return tensor.float() if tensor.is_floating_point() else tensor
+    def __getitem__(self, name: str) -> Tensor:
+        return self._sent(self.table.fields[name]).index_select(0, self._sent(self.ids))
+
+    def on_host(self, name: str) -> Ints:
+        return np.asarray(self.table.fields[name])[self.ids]
+
+    def padded(self, name: str, counts: Ints | None = None) -> tuple[Tensor, Tensor]:
+        """(samples, most rows, ...) with zeros as padding, and which rows are real."""
+        starts, whole = self.table.spans[name][self.ids].T
+        counts = whole if counts is None else counts
+        steps = torch.arange(int(counts.max()), device=self.device)
+        values, mask = self._sent(self.table.fields[name]), steps < self._sent(counts)[:, None]
+        index = (self._sent(starts)[:, None] + steps) % max(len(values), 1)
+        rows = values.index_select(0, index.flatten()).unflatten(0, mask.shape)
+        rows = rows.float() if rows.is_floating_point() else rows
+        return rows.mul_(mask if rows.dim() == 2 else mask[..., None]), mask
+
+    def adjacency(self, name: str, nodes: int) -> Tensor:
+        """(samples, nodes, nodes). Every node, padding too, is its own neighbour."""
+        a, b = self.padded(name)[0].long().unbind(2)
+        edges = torch.eye(nodes, dtype=torch.bool, device=self.device).repeat(len(a), 1, 1)
+        edges.flatten(1).scatter_(1, torch.cat([a * nodes + b, b * nodes + a], 1), True)
+        return edges
+
+    def images(self, name: str) -> list[tuple[Tensor, Tensor]]:
+        """For each size: which of the decisions have it, and their images."""
+        sizes, groups = self.on_host(f"{name}_size"), []
+        for size in np.unique(sizes).tolist():
+            members = np.flatnonzero(sizes == size)
+            runs = replace(self, ids=self.ids[members]).padded(name)[0].flatten().int()
+            pixels = (runs & 3).byte()
+            pixels = pixels.repeat_interleave(runs >> 2, output_size=len(members) * size**2)
+            groups.append((self._sent(members), pixels.view(-1, size, size)))
+        return groups
+
+    def _sent(self, values: Any) -> Tensor:
+        return torch.as_tensor(values).to(self.device, non_blocking=True)

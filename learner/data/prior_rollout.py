@@ -10,19 +10,19 @@ from numpy.typing import NDArray
 
 from core_sim.arrays import Bytes, Floats, Ints
 from core_sim.environment import Environment
-from core_sim.heuristics import action_for, best_action, coordinated
+from core_sim.heuristics import action_for, coordinated
 from core_sim.kernels.hinterland import hinterland
 from core_sim.kernels.outlook import outlook
 from core_sim.kernels.survey import NO_CLUSTER
 from core_sim.kernels.workload import WORKLOAD_FEATURES, Workload
 from core_sim.metrics import Metrics
-from learner.networks.prior import opinion
-from learner.training.domain_randomization import EpisodeSpec
+from learner.data.rollout import EpisodeSpec
+from learner.networks.prior import prior_logits
 
 Weights = Mapping[str, Floats]
-STANDING_FEATURES = WORKLOAD_FEATURES + 18
-STANDING_GAP = 4  # decisions
-LESSON_GAP = 12  # decisions; those in between offer much the same candidates
+VALUE_FEATURES = WORKLOAD_FEATURES + 18
+VALUE_GAP = 4  # decisions
+AREA_GAP = 12  # decisions; those in between offer much the same candidates
 HOPELESS = 7.0  # nats under the best. Most candidates are, and they would teach PPO nothing.
 REACH = 12.0  # metres from a frontier, of the area behind it
 # Slivers are best left, as success needs only SUCCESS_RATE. PPO would not find that out by itself:
@@ -30,74 +30,78 @@ REACH = 12.0  # metres from a frontier, of the area behind it
 SLIVER_AREA, SLIVER_PENALTY = 6.0, 40.0  # m², and seconds
 
 
-class Contests(NamedTuple):
+class ContestedDecisions(NamedTuple):
     """The decisions that were in doubt, each with the candidates that stood a chance."""
 
-    outlooks: Floats  # their rows, end to end
+    features: Floats  # their rows, end to end
     close_ups: Bytes
     counts: Ints  # per decision: its rows
     choices: Ints
-    logs: Floats  # of the choices' probabilities
-    stages: Ints  # the last standings before them
+    log_probabilities: Floats  # of the choices
+    checkpoints: Ints  # the last of `value_inputs` before each
 
 
-class Lessons(NamedTuple):
+class AreaSamples(NamedTuple):
     """Candidates, with the true m² behind them."""
 
-    outlooks: Floats
+    features: Floats
     close_ups: Bytes
     areas: Floats
 
 
 @dataclass
-class Practice:
-    """One episode. A standing is taken before every STANDING_GAP-th decision, from the first."""
+class PriorEpisode:
+    """One episode. The value network is given every VALUE_GAP-th decision, from the first."""
 
     metrics: Metrics
-    contests: Contests
-    lessons: Lessons
-    standings: Floats  # (standings, STANDING_FEATURES)
-    times: Floats  # of the standings
+    contested: ContestedDecisions
+    area_samples: AreaSamples
+    value_inputs: Floats  # (checkpoints, VALUE_FEATURES)
+    times: Floats  # of the checkpoints
 
 
-def practise(weights: Weights | None, variant: EpisodeSpec) -> Practice | None:
+def fly(weights: Weights | None, spec: EpisodeSpec) -> PriorEpisode | None:
     """Fly samples from the prior; or else as its teacher: `coordinated`, told which are slivers.
 
     None if the launch scan has left nothing to decide.
     """
-    site, settings, seed = variant
+    site, settings, seed, _ = spec
     env, rng = Environment(site, settings, seed=seed), np.random.default_rng([seed, 1])
     workload = Workload(env.world.truth)
-    contests: list[tuple[Any, ...]] = []
-    lessons, standings, times = [], [], []
+    contested: list[tuple[Any, ...]] = []
+    area_samples, value_inputs, times = [], [], []
     while not env.done:
         rows, close_ups = outlook(env.knowledge, env.graph, settings)
-        if env.decisions % STANDING_GAP == 0:
-            standings.append(standing(env, workload))
+        if env.decisions % VALUE_GAP == 0:
+            value_inputs.append(value_input(env, workload))
             times.append(env.world.time)
-        if env.decisions % (STANDING_GAP if weights is None else LESSON_GAP) == 0:
-            lessons.append((rows, close_ups, _areas(env)))
+        if env.decisions % (VALUE_GAP if weights is None else AREA_GAP) == 0:
+            area_samples.append((rows, close_ups, _areas(env)))
         if weights is None:
             every: Ints = np.arange(len(rows))
             slivers = _areas(env) < SLIVER_AREA
             scores = coordinated(env.graph, settings, rng) - SLIVER_PENALTY * slivers
             kept, choice, log = every, scores.argmax(), 0.0
         else:
-            kept, choice, log = _draw(opinion(weights, rows, close_ups), rng)
-        if len(kept) > 1 or not contests:  # the first gives the arrays their shapes
-            contests.append(
+            kept, choice, log = _draw(prior_logits(weights, rows, close_ups), rng)
+        if len(kept) > 1 or not contested:  # the first gives the arrays their shapes
+            contested.append(
                 (rows[kept], close_ups[kept], [len(kept)], [choice], [log], [len(times) - 1])
             )
         env.step(action_for(env.graph, int(kept[choice])))
-    if not contests:
+    if not contested:
         return None
-    return Practice(
+    return PriorEpisode(
         env.metrics(),
-        Contests(*joined(contests)),
-        Lessons(*joined(lessons)),
-        np.array(standings, np.float32),
+        ContestedDecisions(*joined(contested)),
+        AreaSamples(*joined(area_samples)),
+        np.array(value_inputs, np.float32),
         np.array(times, np.float32),
     )
+
+
+def fly_all(weights: Weights | None, specs: Sequence[EpisodeSpec]) -> list[PriorEpisode]:
+    return [episode for spec in specs if (episode := fly(weights, spec))]
 
 
 def joined(records: Iterable[Sequence[Any]]) -> list[NDArray[Any]]:
@@ -108,17 +112,9 @@ def joined(records: Iterable[Sequence[Any]]) -> list[NDArray[Any]]:
 def _draw(logits: Floats, rng: np.random.Generator) -> tuple[Ints, np.intp, float]:
     """The candidates that stand a chance, a draw among those, and its log probability."""
     (kept,) = (logits >= logits.max() - HOPELESS).nonzero()
-    logs = logits[kept] - np.logaddexp.reduce(logits[kept])
-    choice = (logs + rng.gumbel(size=len(kept))).argmax()
-    return kept, choice, logs[choice]
-
-
-def play_prior(weights: Weights, envs: Sequence[Environment]) -> None:
-    """Run episodes to their ends with the prior's likeliest choices."""
-    for env in envs:
-        while not env.done:
-            logits = opinion(weights, *outlook(env.knowledge, env.graph, env.settings))
-            env.step(best_action(env.graph, logits))
+    log_probabilities = logits[kept] - np.logaddexp.reduce(logits[kept])
+    choice = (log_probabilities + rng.gumbel(size=len(kept))).argmax()
+    return kept, choice, log_probabilities[choice]
 
 
 def _areas(env: Environment) -> Floats:
@@ -129,7 +125,7 @@ def _areas(env: Environment) -> Floats:
     return areas
 
 
-def standing(env: Environment, workload: Workload) -> list[float]:
+def value_input(env: Environment, workload: Workload) -> list[float]:
     """What the time left depends on, from the true state: mostly seconds, and none negative."""
     settings, world, drones = env.settings, env.world, env.drones
     speed, reports = settings.VELOCITY, world.gossip.own_reports()

@@ -1,122 +1,126 @@
-"""The replay: a ring of decisions, whose ragged fields are rings of rows."""
+"""The replay: a ring of decisions on the learner's device, with a ring for each ragged field."""
 
 import math
 
 import numpy as np
+import psutil
 import torch
+from torch import Tensor
 
 from core_sim.arrays import Ints
+from core_sim.errors import InputError
 from core_sim.settings import Settings
-from learner.algorithms.sac import Transitions
-from learner.data.batch import GraphBatch, actor_batch, critic_batch
-from learner.data.table import Array, Table
+from learner.data.batch import GraphBatch, Selection, Transitions
+from learner.data.schema import bytes_per_decision, fields_for, rows_per_decision
+from learner.data.table import Table
+from learner.networks.swin import Swin
 from learner.networks.token_cache import OWN, PRIVILEGED, TokenCache
 
-
-def rows_per_decision(settings: Settings) -> dict[str, int]:
-    """Room in each ragged field. Where decisions need more on average, fewer of them are kept."""
-    nodes, runs = 72, 8 * max(settings.MAP_IMAGE_SIZES)
-    teammates = min(max(settings.TRAIN_DRONES or [settings.DRONES]), 12)
-    return {
-        "nodes": nodes,
-        "true_features": nodes,
-        "edges": 4 * nodes,
-        "true_edges": 5 * nodes,
-        "views": 14,
-        "outlook": 14,
-        "close_ups": 14,
-        "teammates": teammates,
-        "teammate_nodes": teammates,
-        "image": runs,
-        "true_image": runs,
-    }
+SIZE_BANDS = 6  # a batch holds graphs of like size, or padding would be most of the work
+GIGABYTE = 1e9
 
 
 class Replay:
     """Decision number `i` is in slot `i % capacity`, for `oldest <= i < added`."""
 
-    def __init__(self, example: Table, settings: Settings) -> None:
-        self.capacity = capacity = settings.REPLAY_SIZE
-        rows = rows_per_decision(settings)
-        self.table = Table(
-            fields={
-                name: np.zeros((capacity * rows.get(name, 1), *values.shape[1:]), values.dtype)
-                for name, values in example.fields.items()
-            },
-            spans={name: np.zeros((capacity, 2), np.int64) for name in example.spans},
-        )
-        self.oldest = self.added = 0
+    def __init__(self, settings: Settings, swin: Swin) -> None:
+        """`swin` is the actor's. If it is frozen, its tokens are kept too."""
+        self.device, self.capacity = swin.palette.device, settings.REPLAY_SIZE
+        cached = swin.frozen and settings.USE_MAP_ENCODER
+        tokens = 2 * math.prod(TokenCache.shape(swin, settings)) * cached
+        self.memory_note = _plan_memory(settings, tokens, self.device)
+        self.cache = TokenCache(swin, settings) if cached else None
+        self.table, self.oldest, self.added = Table({}, {}), 0, 0
+        for name, field in fields_for(settings).items():
+            shape = self.capacity * rows_per_decision(field, settings), *field.row_shape
+            ring = torch.from_numpy(np.zeros(shape, field.dtype))  # takes memory only as it fills
+            self.table.fields[name] = ring if field.on_host else ring.to(self.device)
+            if field.per:
+                self.table.spans[name] = np.zeros((self.capacity, 2), np.int64)
 
     def __len__(self) -> int:
         return self.added - self.oldest
 
-    @staticmethod
-    def bytes_per_decision(example: Table, settings: Settings) -> int:
-        rows = rows_per_decision(settings)
-        fields = example.fields.items()
-        row_bytes = {name: values.itemsize * math.prod(values.shape[1:]) for name, values in fields}
-        return 16 * len(example.spans) + sum(rows.get(n, 1) * size for n, size in row_bytes.items())
-
     def contents(self) -> Table:
         """A copy of the decisions held, oldest first, that `add` takes back."""
-        slots = np.arange(self.oldest, self.added) % self.capacity
-        fields, spans = {}, {}
+        slots, result = np.arange(self.oldest, self.added) % self.capacity, Table({}, {})
         for name, ring in self.table.fields.items():
             first, count = self.oldest, len(self)
             if name in self.table.spans:
                 span = self.table.spans[name][slots]
-                first, count = span[:1, 0].sum(), span[:, 1].sum()
-                spans[name] = span - (first, 0)
-            fields[name] = np.concatenate(_stretch(ring, first, count))
-        return Table(fields, spans)
+                first, count = int(span[:1, 0].sum()), int(span[:, 1].sum())
+                result.spans[name] = span - (first, 0)
+            result.fields[name] = torch.cat([p.cpu() for p in _stretch(ring, first, count)]).numpy()
+        return result
 
     def add(self, episode: Table) -> None:
         """Append whole episodes. A decision's successor comes later, so it is dropped later."""
         numbers = self.added + np.arange(len(episode))
-        for name, values in episode.fields.items():
-            ring, first = self.table.fields[name], self.added
-            if name in episode.spans:
+        for name, ring in self.table.fields.items():
+            values, first = episode.fields[name], self.added
+            if name in self.table.spans:
                 spans = self.table.spans[name]
                 first = int(spans[(self.added - 1) % self.capacity].sum())
                 spans[numbers % self.capacity] = episode.spans[name] + (first, 0)
-            kept = values[-len(ring) :]
+            kept = torch.as_tensor(values[-len(ring) :])
             head, tail = _stretch(ring, first + len(values) - len(kept), len(kept))
             head[:], tail[:] = kept[: len(head)], kept[len(head) :]
         self.added += len(episode)
         self.oldest = max(self.oldest, self.added - self.capacity)
         for name, spans in self.table.spans.items():
-            overwritten = spans[(self.added - 1) % self.capacity].sum() - len(
-                self.table.fields[name]
-            )
-            while len(self) and spans[self.oldest % self.capacity, 0] < overwritten:
+            lost = spans[(self.added - 1) % self.capacity].sum() - len(self.table.fields[name])
+            while len(self) and spans[self.oldest % self.capacity, 0] < lost:
                 self.oldest += 1
 
-    def sample(
-        self, size: int, rng: np.random.Generator, device: torch.device, cache: TokenCache | None
-    ) -> Transitions:
-        numbers = rng.integers(self.oldest, self.added, size)
-        slots, fields = numbers % self.capacity, self.table.fields
-        own, privileged = self._scenes(numbers, device, cache)
-        next_own, next_privileged = self._scenes(numbers + fields["ahead"][slots], device, cache)
-        names = "viewpoint", "heading", "reward", "discount", "complete"
-        return Transitions(
-            own=own,
-            privileged=privileged,
-            next_own=next_own,
-            next_privileged=next_privileged,
-            **{name: torch.from_numpy(fields[name][slots]).to(device) for name in names},
-        )
+    def add_fresh(self, episode: Table) -> None:
+        """Add an episode that has just been flown, with the tokens that the actor met in it."""
+        first = self.added
+        self.add(episode)
+        if self.cache:
+            self.cache.adopt(episode, first)
+            # Read the critic's images as one batch, and not a few in each update.
+            kept = np.arange(max(first, self.oldest), self.added)
+            self.cache.fetch(self.table, PRIVILEGED, kept)
 
-    def _scenes(
-        self, numbers: Ints, device: torch.device, cache: TokenCache | None
-    ) -> tuple[GraphBatch, GraphBatch]:
-        slots, kinds = numbers % self.capacity, (OWN, PRIVILEGED)
-        tokens = [cache.fetch(self.table, kind, numbers) if cache else None for kind in kinds]
-        own = actor_batch(self.table, slots, device, tokens[OWN])
-        return own, critic_batch(self.table, slots, own, tokens[PRIVILEGED])
+    def sample(self, size: int, rng: np.random.Generator) -> Transitions:
+        """Every decision is as likely as any other."""
+        numbers = rng.integers(self.oldest, self.added, SIZE_BANDS * size)
+        nodes = self.table.spans["nodes"][numbers % self.capacity, 1]
+        numbers = rng.choice(numbers[nodes.argsort(kind="stable")].reshape(SIZE_BANDS, size))
+        chosen = Selection(self.table, numbers % self.capacity, self.device)
+        now, later = self._graphs(numbers), self._graphs(numbers + chosen.on_host("ahead"))
+        action = chosen["viewpoint"], chosen["heading"]
+        result = chosen["reward"], chosen["discount"], chosen["complete"]
+        return Transitions(*now, *action, *result, *later)
+
+    def _graphs(self, numbers: Ints) -> tuple[GraphBatch, GraphBatch]:
+        chosen = Selection(self.table, numbers % self.capacity, self.device)
+        own, privileged = chosen.both(images=not self.cache)
+        if self.cache:
+            privileged.tokens = self.cache.fetch(self.table, PRIVILEGED, numbers)
+            own.tokens = self.cache.fetch(self.table, OWN, numbers)
+        return own, privileged
 
 
-def _stretch(ring: Array, first: int, count: int) -> tuple[Array, Array]:
+def _stretch(ring: Tensor, first: int, count: int) -> tuple[Tensor, Tensor]:
     """Views of `count` rows from row number `first`: up to the ring's end, and from its start."""
     head = ring[first % len(ring) :][:count]
     return head, ring[: count - len(head)]
+
+
+def _plan_memory(settings: Settings, tokens: int, device: torch.device) -> str:
+    """Say what the replay will take, or refuse one that cannot fit."""
+    each = bytes_per_decision(settings)
+    replay, on_gpu = each * settings.REPLAY_SIZE, device.type == "cuda"
+    host = replay + (replay + tokens) * (not on_gpu)  # saving makes a copy
+    needs = [("memory", host, psutil.virtual_memory().available)]
+    if on_gpu:
+        needs.append(("GPU memory", replay + tokens, torch.cuda.mem_get_info(device)[0]))
+    for kind, needed, free in needs:
+        if needed > free:
+            raise InputError(
+                f"REPLAY_SIZE={settings.REPLAY_SIZE} needs {needed / GIGABYTE:.1f} GB of {kind}, "
+                f"and {free / GIGABYTE:.1f} GB is free"
+            )
+    note = f"replay: up to {replay / GIGABYTE:.2f} GB, {each / 1000:.1f} KB a decision"
+    return note + f", and {tokens / GIGABYTE:.2f} GB of Swin tokens" * bool(tokens)

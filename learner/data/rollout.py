@@ -3,25 +3,22 @@
 The learner sends maps and actions, so the same collector serves in its process and under Ray.
 """
 
+import math
 from collections import Counter
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from core_sim.environment import Action, Environment
+from core_sim.environment import Action, Environment, Outcome
 from core_sim.maps import Map
 from core_sim.metrics import Metrics
 from core_sim.privileged import observe_privileged
 from core_sim.settings import Settings
 from core_sim.trace import make_trace
-from learner.data.table import Sample, Table, pack
+from learner.data.table import Sample, Table, pack, typed
 
 
-@dataclass(frozen=True)
-class Assignment:
-    map: Map
-    tier: str
+class EpisodeSpec(NamedTuple):
+    site: Map
     settings: Settings
     seed: int
     record: bool = False
@@ -36,45 +33,34 @@ class Episode:
     trace: dict[str, Any] | None
 
 
-@dataclass
-class Harvest:
+class Collected(NamedTuple):
     waiting: Table | None  # the decisions that the next step must answer, in order
     episodes: list[Episode]  # those that ended
+    restarted: bool
 
 
 class Collector:
     def __init__(self) -> None:
         self.rollouts: list[Rollout] = []
 
-    def step(self, actions: list[Action], assignments: list[Assignment]) -> Harvest:
+    def __call__(self, actions: list[Action], specs: list[EpisodeSpec]) -> Collected:
         """Answer the waiting decisions, and begin new episodes."""
-        for rollout, action in zip(self.rollouts, actions, strict=True):
+        restarted = bool(actions) and not self.rollouts  # its process died, with those episodes
+        for rollout, action in zip(self.rollouts, actions, strict=not restarted):
             rollout.step(action)
-        rollouts = self.rollouts + [Rollout(assignment) for assignment in assignments]
+        rollouts = self.rollouts + [Rollout(spec) for spec in specs]
         self.rollouts = [rollout for rollout in rollouts if not rollout.env.done]
         waiting = [rollout.observe() for rollout in self.rollouts]
-        return Harvest(
-            waiting=Table.of(waiting) if waiting else None,
-            episodes=[rollout.finish() for rollout in rollouts if rollout.env.done],
-        )
+        ended = [rollout.finish() for rollout in rollouts if rollout.env.done]
+        return Collected(Table.of(waiting) if waiting else None, ended, restarted)
 
 
-@dataclass
-class Step:
-    sample: Sample
-    reward: float = 0.0
-    seconds: float = 0.0
-
-
-@dataclass
 class Rollout:
-    assignment: Assignment
-    terms: Counter[str] = field(default_factory=Counter)
-
-    def __post_init__(self) -> None:
-        job = self.assignment
-        self.env = Environment(job.map, job.settings, seed=job.seed, record=job.record)
-        self.steps: list[list[Step]] = [[] for _ in range(self.env.drones)]
+    def __init__(self, spec: EpisodeSpec) -> None:
+        self.env = Environment(spec.site, spec.settings, seed=spec.seed, record=spec.record)
+        # Per drone: its decisions, and what each has earned.
+        self.samples: list[list[Sample]] = [[] for _ in range(self.env.drones)]
+        self.outcomes: list[list[Outcome]] = [[] for _ in range(self.env.drones)]
 
     def observe(self) -> Sample:
         env, observation = self.env, self.env.observe()
@@ -84,57 +70,48 @@ class Rollout:
         return self.sample
 
     def step(self, action: Action) -> None:
-        taken = {"viewpoint": np.array(action.viewpoint), "heading": np.array(action.heading, "f4")}
-        self.steps[self.env.drone].append(Step(self.sample | taken))
+        taken = typed(viewpoint=action.viewpoint, heading=action.heading)
+        self.samples[self.env.drone].append(self.sample | taken)
         for outcome in self.env.step(action):
-            step = self.steps[outcome.drone][-1]
-            step.reward, step.seconds = outcome.reward, outcome.seconds
-            self.terms.update(outcome.terms)
+            self.outcomes[outcome.drone].append(outcome)
 
     def finish(self) -> Episode:
-        env, metrics = self.env, self.env.metrics()
-        samples = [
-            sample
-            for steps in self.steps
-            for sample in returns(steps, metrics.success, env.settings)
-        ]
+        env, metrics, samples = self.env, self.env.metrics(), []
+        terms: Counter[str] = Counter()
+        for decisions, outcomes in zip(self.samples, self.outcomes, strict=True):
+            results = returns(outcomes, metrics.success, env.settings)
+            samples += [sample | result for sample, result in zip(decisions, results, strict=True)]
+            for outcome in outcomes:
+                terms.update(outcome.terms)
         return Episode(
-            tier=self.assignment.tier,
+            tier=env.map.tier(env.settings.CELL_SIZE),
             metrics=metrics,
-            rewards={name: total / env.drones for name, total in self.terms.items()},
+            rewards={name: total / env.drones for name, total in terms.items()},
             transitions=Table.of(samples) if samples else None,
             trace=make_trace(env, "training") if env.recorder else None,
         )
 
 
-def example_transitions(settings: Settings) -> Table:
-    """A table with the fields, types and widths that these settings give."""
-    hall = Map.of("example", np.ones((20, 20), bool), (0, 0))
-    small = settings.replace(SENSOR_RANGE=4 * settings.CELL_SIZE, SUCCESS_RATE=1, DRONES=2)
-    rollout = Rollout(Assignment(hall, "easy", small, seed=0))
-    rollout.observe()
-    rollout.step(Action(0, 0))
-    return Table.of(returns(rollout.steps[0], False, settings))
+def present_value(outcome: Outcome, discount: float) -> float:
+    """A decision's reward at its start: success comes at its end, and the rest evenly over it."""
+    decay, bonus = outcome.seconds * math.log(discount), outcome.terms["success"]
+    mean_discount = math.expm1(decay) / decay if decay else 1
+    return (outcome.reward - bonus) * mean_discount + bonus * math.exp(decay)
 
 
-def returns(steps: list[Step], success: bool, settings: Settings) -> list[Sample]:
-    """One drone's samples, each with its reward up to the decision that lies `ahead` samples on.
+def returns(outcomes: list[Outcome], success: bool, settings: Settings) -> list[Sample]:
+    """For each of a drone's decisions, its reward up to the one that lies `ahead` decisions on.
 
     Success is terminal. Running out of time is not, so the last decision is then only a successor.
     """
-    end, samples = len(steps) if success else len(steps) - 1, []
-    for first, step in enumerate(steps):
+    end, results = len(outcomes) if success else len(outcomes) - 1, []
+    for first in range(len(outcomes)):
         later = min(first + settings.RETURN_STEPS, end)
         reward, discount = 0.0, 1.0
-        for between in steps[first:later]:
-            reward += discount * between.reward
-            discount *= settings.DISCOUNT**between.seconds
-        terminal = later == len(steps)
-        outcome = {
-            "reward": np.array(reward, np.float32),
-            "discount": np.array(0 if terminal else discount, np.float32),
-            "complete": np.array(later > first, np.float32),
-            "ahead": np.array(0 if terminal else later - first),
-        }
-        samples.append(step.sample | outcome)
-    return samples
+        for outcome in outcomes[first:later]:
+            reward += discount * present_value(outcome, settings.DISCOUNT)
+            discount *= settings.DISCOUNT**outcome.seconds
+        goes_on = later < len(outcomes)
+        discount, ahead = discount * goes_on, (later - first) * goes_on
+        results.append(typed(reward=reward, discount=discount, complete=later > first, ahead=ahead))
+    return results

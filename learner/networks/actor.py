@@ -8,10 +8,8 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
+from torch.distributions import Categorical, Normal, SigmoidTransform, kl_divergence
 
-from core_sim.kernels.features import NODE_FEATURES, TRAVEL_FEATURES
-from core_sim.observation import STATE_FEATURES
 from core_sim.settings import Settings
 from learner.data.batch import GraphBatch
 from learner.networks.encoder import Encoder, Summary
@@ -22,45 +20,46 @@ from learner.networks.swin import Swin
 LOG_STD_RANGE = -4.0, 1.0
 # Before training, headings stray about 20 degrees from the best gain, or anywhere in the world.
 FIRST_LOG_STD = {"best_gain": -1.5, "world": 0.3}
+NEVER = -1e9  # the logit of padding; finite, so that differences of logits are too
 
 
 @dataclass
 class PolicyOutput:
-    """Per candidate (batch, k): its probability, and a sigmoid-squashed Gaussian heading."""
+    """Per candidate (batch, k): its logit, and a sigmoid-squashed Gaussian heading."""
 
-    probabilities: Tensor  # 0 for padding
-    log_probabilities: Tensor  # 0 for padding
+    logits: Tensor
     mean: Tensor
     log_std: Tensor
-    reference: Tensor  # the heading, in degrees, that an output of 0.5 means
+    centre: Tensor  # the heading, in degrees, that an output of 0.5 means
     span: float  # the degrees from an output of 0 to one of 1
-    prior: Tensor | None  # the prior's log probabilities
 
-    def entropy(self) -> Tensor:
-        """(batch,) of the viewpoint."""
-        return -(self.probabilities * self.log_probabilities).sum(1)
+    @property
+    def viewpoints(self) -> Categorical:
+        return Categorical(logits=self.logits, validate_args=False)
 
-    def divergences(self) -> Tensor:
-        """(batch, 2): Kullback-Leibler divergences from the prior and from the first headings."""
-        assert self.prior is not None
-        first = FIRST_LOG_STD["best_gain"]
-        stretch, shift = self.log_std - first, self.mean / math.exp(first)
-        headings = ((2 * stretch).exp() + shift**2 - 1) / 2 - stretch
-        each = torch.stack([self.log_probabilities - self.prior, headings], 2)
-        return (self.probabilities[..., None] * each).sum(1)
+    @property
+    def raw_headings(self) -> Normal:
+        return Normal(self.mean, self.log_std.exp(), validate_args=False)
+
+    def expectation(self, values: Tensor) -> Tensor:
+        """(batch,) over the viewpoints."""
+        return (self.logits.softmax(1) * values).sum(1)
+
+    def divergences(self, other: "PolicyOutput") -> Tensor:
+        """(batch, 2): the Kullback-Leibler divergences of the viewpoint and the heading."""
+        ratios = self.viewpoints.logits - other.viewpoints.logits
+        headings = kl_divergence(self.raw_headings, other.raw_headings)
+        return torch.stack([self.expectation(ratios), self.expectation(headings)], 1)
 
     def likeliest_headings(self) -> Tensor:
-        return self._degrees(self.mean)
+        return self.centre + self.span * (self.mean.sigmoid() - 0.5)
 
     def sample_headings(self) -> tuple[Tensor, Tensor]:
         """Reparameterised headings in degrees, and their log densities per full turn."""
-        noise = torch.randn_like(self.mean)
-        raw = self.mean + self.log_std.exp() * noise
-        gaussian = -0.5 * noise**2 - self.log_std - 0.5 * math.log(2 * math.pi)
-        return self._degrees(raw), gaussian - F.logsigmoid(raw) - F.logsigmoid(-raw)
-
-    def _degrees(self, raw: Tensor) -> Tensor:
-        return self.reference + self.span * (raw.sigmoid() - 0.5)
+        gaussian = self.raw_headings
+        turns = (raw := gaussian.rsample()).sigmoid()
+        log_densities = gaussian.log_prob(raw) - SigmoidTransform().log_abs_det_jacobian(raw, turns)
+        return self.centre + self.span * (turns - 0.5), log_densities
 
 
 class Actor(nn.Module):
@@ -68,7 +67,7 @@ class Actor(nn.Module):
         super().__init__()
         width = settings.EMBEDDING_DIM
         self.settings = settings
-        self.encoder = Encoder(settings, swin, NODE_FEATURES + TRAVEL_FEATURES, STATE_FEATURES)
+        self.encoder = Encoder(settings, swin, privileged=False)
         self.summary = Summary(settings)
         self.heading = mlp(2 * width, settings.MLP_HIDDEN_DIM, 2)
         with torch.no_grad():
@@ -86,30 +85,23 @@ class Actor(nn.Module):
     def device(self) -> torch.device:
         return self.swin.palette.device
 
-    def forward(self, scene: GraphBatch) -> PolicyOutput:
-        nodes = self.encoder(scene)
-        candidates = select(nodes, scene.candidates)
-        summary = self.summary(nodes, scene).expand_as(candidates)
-        settings, padding = self.settings, ~scene.candidate_mask
+    def forward(self, graphs: GraphBatch) -> PolicyOutput:
+        settings, nodes = self.settings, self.encoder(graphs)
+        candidates = select(nodes, graphs.candidates)
+        summary = self.summary(nodes, graphs).expand_as(candidates)
         agreement = summary * candidates / math.sqrt(nodes.shape[2])
-        logits, reference, prior = agreement.sum(2), scene.best_headings, None
+        logits, centre = agreement.sum(2), graphs.best_headings
         if settings.USE_PRIOR:
-            prior = self.prior(*scene.outlook)
-            logits = prior + agreement @ self.gate
-            prior = prior.masked_fill(padding, -torch.inf).log_softmax(1).masked_fill(padding, 0)
+            logits = self.prior(graphs.candidate_features, graphs.close_ups) + agreement @ self.gate
         if settings.LEARN_HEADING and settings.HEADING_REFERENCE == "world":
-            reference = torch.full_like(reference, 180)
-        log_probabilities = logits.masked_fill(padding, -torch.inf).log_softmax(1)
-
+            centre = torch.full_like(centre, 180)
         mean, spread = self.heading(torch.cat([summary, candidates], 2)).unbind(2)
         (low, high), first = LOG_STD_RANGE, FIRST_LOG_STD[settings.HEADING_REFERENCE]
         offset = math.log((first - low) / (high - first))
         return PolicyOutput(
-            probabilities=log_probabilities.exp(),
-            log_probabilities=log_probabilities.masked_fill(padding, 0),
+            logits=logits.masked_fill(~graphs.candidate_mask, NEVER),
             mean=mean,
             log_std=low + (high - low) * (spread + offset).sigmoid(),
-            reference=reference,
+            centre=centre,
             span=360 * settings.LEARN_HEADING,
-            prior=prior,
         )

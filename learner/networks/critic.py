@@ -5,41 +5,33 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from core_sim.kernels.features import NODE_FEATURES, TRAVEL_FEATURES
-from core_sim.kernels.oracle import PRIVILEGED_FEATURES, TEAMMATE_FEATURES
-from core_sim.observation import STATE_FEATURES
-from core_sim.privileged import PROGRESS_FEATURES
 from core_sim.settings import Settings
 from learner.data.batch import GraphBatch
+from learner.data.schema import columns
 from learner.networks.encoder import Encoder, Summary
 from learner.networks.layers import Attention, attention_mask, mlp, select
 from learner.networks.swin import Swin
 
 HEADING_FEATURES = 4
+SIN, COS = (columns("state").index(name) for name in ("sin_heading", "cos_heading"))
 
 
 @dataclass
 class CriticEncoding:
-    """A scene as the critic has read it: all that Q needs, but for the headings."""
+    """Graphs as the critic has read them: all that Q needs, but for the headings."""
 
-    scene: GraphBatch
+    graphs: GraphBatch
     candidates: Tensor  # (batch, k, width)
     contexts: Tensor  # (2, batch, 1, width), one for each twin
 
     def detach(self) -> "CriticEncoding":
-        return CriticEncoding(self.scene, self.candidates.detach(), self.contexts.detach())
+        return CriticEncoding(self.graphs, self.candidates.detach(), self.contexts.detach())
 
 
 class Critic(nn.Module):
     def __init__(self, settings: Settings, swin: Swin) -> None:
         super().__init__()
-        privileged = settings.USE_PRIVILEGED_CRITIC
-        self.encoder = Encoder(
-            settings,
-            swin,
-            node_features=NODE_FEATURES + TRAVEL_FEATURES + privileged * PRIVILEGED_FEATURES,
-            state_features=STATE_FEATURES + privileged * PROGRESS_FEATURES,
-        )
+        self.encoder = Encoder(settings, swin, settings.USE_PRIVILEGED_CRITIC)
         self.contexts = nn.ModuleList(Context(settings) for _ in range(2))
         self.heads = nn.ModuleList(Head(settings) for _ in range(2))
 
@@ -47,14 +39,14 @@ class Critic(nn.Module):
     def swin(self) -> Swin:
         return self.encoder.map.swin
 
-    def forward(self, scene: GraphBatch) -> CriticEncoding:
-        nodes = self.encoder(scene)
-        contexts = torch.stack([context(nodes, scene) for context in self.contexts])
-        return CriticEncoding(scene, select(nodes, scene.candidates), contexts)
+    def forward(self, graphs: GraphBatch) -> CriticEncoding:
+        nodes = self.encoder(graphs)
+        contexts = torch.stack([context(nodes, graphs) for context in self.contexts])
+        return CriticEncoding(graphs, select(nodes, graphs.candidates), contexts)
 
     def q(self, encoding: CriticEncoding, headings: Tensor) -> Tensor:
         """(2, batch, k): each twin's value of each candidate, with its heading in degrees."""
-        actions = torch.cat([encoding.candidates, _heading_features(encoding.scene, headings)], 2)
+        actions = torch.cat([encoding.candidates, _heading_features(encoding.graphs, headings)], 2)
         twins = zip(self.heads, encoding.contexts, strict=True)
         return torch.stack([head(context, actions) for head, context in twins])
 
@@ -67,13 +59,12 @@ class Context(nn.Module):
         width = settings.EMBEDDING_DIM
         self.summary = Summary(settings)
         if settings.USE_PRIVILEGED_CRITIC:
-            self.embed_teammates = mlp(
-                2 * width + TEAMMATE_FEATURES, settings.MLP_HIDDEN_DIM, width
-            )
+            inputs = 2 * width + len(columns("teammates"))
+            self.embed_teammates = mlp(inputs, settings.MLP_HIDDEN_DIM, width)
             self.attention = Attention(width, settings.GAT_HEADS)
 
-    def forward(self, nodes: Tensor, scene: GraphBatch) -> Tensor:
-        summary, team = self.summary(nodes, scene), scene.teammates
+    def forward(self, nodes: Tensor, graphs: GraphBatch) -> Tensor:
+        summary, team = self.summary(nodes, graphs), graphs.teammates
         if team is None:
             return summary
         pairs = self.embed_teammates(
@@ -100,15 +91,15 @@ class Head(nn.Module):
         return (self.value(context) + self.advantage(both)).squeeze(2)
 
 
-def _heading_features(scene: GraphBatch, headings: Tensor) -> Tensor:
+def _heading_features(graphs: GraphBatch, headings: Tensor) -> Tensor:
     """The angle from the best heading, the turn needed and the gain: all differentiable."""
-    stray = torch.deg2rad(headings - scene.best_headings)
-    present = torch.rad2deg(torch.atan2(scene.state[:, 3], scene.state[:, 2]))
+    stray = torch.deg2rad(headings - graphs.best_headings)
+    present = torch.rad2deg(torch.atan2(graphs.state[:, SIN], graphs.state[:, COS]))
     turn = ((headings - present[:, None] + 180) % 360 - 180).abs() / 180
-    sectors = scene.gains_by_heading.shape[2]
+    sectors = graphs.gains_by_heading.shape[2]
     place = headings[..., None] * sectors / 360
     below, above = (
-        scene.gains_by_heading.gather(2, (place.floor().long() + k) % sectors) for k in (0, 1)
+        graphs.gains_by_heading.gather(2, (place.floor().long() + k) % sectors) for k in (0, 1)
     )
     gain = torch.lerp(below, above, place - place.floor()).squeeze(2)
     return torch.stack([stray.cos(), stray.sin(), turn, gain], 2)

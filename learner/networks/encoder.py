@@ -1,19 +1,19 @@
-"""From a scene to an embedding of each node, and from those to a summary of the whole graph."""
-
-from typing import NamedTuple
+"""From a graph to an embedding of each node, and from those to a summary of the whole graph."""
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from core_sim.kernels.features import NODE_FEATURES, TRAVEL_FEATURES
+from core_sim.observation import TRAVEL_COLUMNS
 from core_sim.settings import NetworkSettings, Settings
 from learner.data.batch import GraphBatch
+from learner.data.schema import columns
 from learner.networks.layers import (
     Attention,
+    FeatureEmbedding,
     GraphAttention,
     GraphConvolutions,
     Pooling,
+    add_at,
     attention_mask,
     mixed_precision,
     mlp,
@@ -22,23 +22,21 @@ from learner.networks.layers import (
 )
 from learner.networks.swin import Swin
 
-GROUPS = 6  # on a CPU, a batch is run in parts: padding would be most of the work
+POSITION = columns("nodes").index("x"), columns("nodes").index("y")
 
 
 class Encoder(nn.Module):
     """GAT beside GCN, then attention to the map image."""
 
-    def __init__(
-        self, settings: Settings, swin: Swin, node_features: int, state_features: int
-    ) -> None:
+    def __init__(self, settings: Settings, swin: Swin, privileged: bool) -> None:
         super().__init__()
         width, hidden, heads = settings.EMBEDDING_DIM, settings.MLP_HIDDEN_DIM, settings.GAT_HEADS
-        self.settings = settings
-        self.uses_travel, self.uses_map = settings.USE_TRAVEL_FEATURES, settings.USE_MAP_ENCODER
-        self.embed_nodes = mlp(
-            node_features - TRAVEL_FEATURES * (not self.uses_travel), hidden, width
-        )
-        self.embed_state = mlp(state_features, hidden, width)
+        self.settings, self.uses_map = settings, settings.USE_MAP_ENCODER
+        nodes = columns("nodes") + columns("true_features") * privileged
+        ignored = () if settings.USE_TRAVEL_FEATURES else TRAVEL_COLUMNS
+        self.embed_nodes = FeatureEmbedding(nodes, hidden, width, ignored)
+        state = columns("state") + columns("progress") * privileged
+        self.embed_state = FeatureEmbedding(state, hidden, width)
         self.gat = nn.ModuleList(
             GraphAttention(width, heads, hidden) for _ in range(settings.GAT_LAYERS)
         )
@@ -47,53 +45,18 @@ class Encoder(nn.Module):
         self.map = MapAttention(swin, width, heads, hidden)
         self.norm = nn.LayerNorm(width)
 
-    def forward(self, scene: GraphBatch) -> Tensor:
+    def forward(self, graphs: GraphBatch) -> Tensor:
         """(batch, n, width), in single precision."""
-        on_gpu, padded = scene.nodes.is_cuda, scene.nodes.shape[1]
-        with mixed_precision(scene.nodes.device, self.settings):
-            state = self.embed_state(scene.state)
-            tokens = self.map.read(scene) if self.uses_map else None
-            groups = [(torch.arange(len(state), device=state.device), padded)]
-            if not on_gpu and len(state) >= 4 * GROUPS:
-                groups = _by_size(scene.node_mask)
-            parts = []
-            for rows, n in groups:
-                features, edges = scene.nodes[rows, :n], scene.edges[rows, :n, :n]
-                nodes = self._read_graph(features, edges, scene.current[rows], state[rows])
-                if tokens is not None:
-                    own_tokens = Tokens(*(part[rows] for part in tokens))
-                    nodes = self.map(nodes, features[..., :2], own_tokens)
-                parts.append(F.pad(self.norm(nodes).float(), (0, 0, 0, padded - n)))
-        return torch.cat(parts).index_select(0, torch.cat([rows for rows, _ in groups]).argsort())
-
-    def _read_graph(
-        self, features: Tensor, edges: Tensor, current: Tensor, state: Tensor
-    ) -> Tensor:
-        embedded = self.embed_nodes(features if self.uses_travel else _without_travel(features))
-        samples = torch.arange(len(embedded), device=embedded.device)
-        embedded = embedded.index_put((samples, current), state, accumulate=True)
-        attended, neighbours = embedded, attention_mask(edges)
-        for layer in self.gat:
-            attended = layer(attended, neighbours)
-        return self.merge(torch.cat([attended, self.gcn(embedded, edges)], 2))
-
-
-def _by_size(node_mask: Tensor) -> list[tuple[Tensor, int]]:
-    """The samples in groups of like size, each with the number of nodes that it needs."""
-    sizes = (node_mask * torch.arange(1, node_mask.shape[1] + 1)).amax(1)
-    return [(rows, int(sizes[rows].max())) for rows in sizes.argsort().chunk(GROUPS)]
-
-
-def _without_travel(features: Tensor) -> Tensor:
-    return torch.cat(
-        [features[..., :NODE_FEATURES], features[..., NODE_FEATURES + TRAVEL_FEATURES :]], 2
-    )
-
-
-class Tokens(NamedTuple):
-    values: Tensor  # (batch, tokens, width)
-    places: Tensor  # (batch, tokens, 3) centre x, y and side
-    real: Tensor  # (batch, tokens)
+        with mixed_precision(graphs.nodes.device, self.settings):
+            nodes, state = self.embed_nodes(graphs.nodes), self.embed_state(graphs.state)
+            nodes = add_at(nodes, graphs.current[:, None], state[:, None])
+            attended, neighbours = nodes, attention_mask(graphs.edges)
+            for layer in self.gat:
+                attended = layer(attended, neighbours)
+            nodes = self.merge(torch.cat([attended, self.gcn(nodes, graphs.edges)], 2))
+            if self.uses_map:
+                nodes = self.map(nodes, graphs)
+            return self.norm(nodes).float()
 
 
 class MapAttention(nn.Module):
@@ -112,27 +75,24 @@ class MapAttention(nn.Module):
         locality = 2.0 / 4.0 ** torch.arange(heads)
         self.register_buffer("locality", locality[:, None, None], persistent=False)
 
-    def forward(self, nodes: Tensor, positions: Tensor, tokens: Tokens) -> Tensor:
-        dx, dy = (positions[:, :, None, axis] - tokens.places[:, None, :, axis] for axis in (0, 1))
-        gaps = (dx * dx + dy * dy).sqrt() / tokens.places[:, None, :, 2]
-        bias = attention_mask(tokens.real[:, None]) - self.locality * gaps[:, None]
-        return self.attention(nodes, bias, tokens.values)
+    def forward(self, nodes: Tensor, graphs: GraphBatch) -> Tensor:
+        (places, real), raw = self.places(graphs), graphs.tokens
+        raw = self.swin.tokens(graphs.images, *real.shape) if raw is None else raw
+        dx, dy = (graphs.nodes[..., POSITION[k], None] - places[:, None, :, k] for k in (0, 1))
+        gaps = (dx * dx + dy * dy).sqrt() / places[:, None, :, 2]
+        bias = attention_mask(real[:, None]) - self.locality * gaps[:, None]
+        return self.attention(nodes, bias, self.project(raw) + self.embed_places(places))
 
-    def read(self, scene: GraphBatch) -> Tokens:
-        places, real = self._places(scene)
-        raw = self.swin.tokens(scene.images, *real.shape) if scene.tokens is None else scene.tokens
-        return Tokens(self.project(raw) + self.embed_places(places), places, real)
-
-    def _places(self, scene: GraphBatch) -> tuple[Tensor, Tensor]:
+    def places(self, graphs: GraphBatch) -> tuple[Tensor, Tensor]:
         """(batch, tokens, 3) each token's centre x, y and side; and which tokens are real."""
-        if scene.tokens is None:
-            most = self.swin.tokens_across(max(group.shape[-1] for _, group in scene.images)) ** 2
+        if graphs.tokens is None:
+            most = self.swin.tokens_across(max(group.shape[-1] for _, group in graphs.images)) ** 2
         else:
-            most = scene.tokens.shape[1]
-        sizes = scene.image_sizes
+            most = graphs.tokens.shape[1]
+        sizes = graphs.image_sizes
         across = (sizes[:, None] + self.swin.stride - 1) // self.swin.stride
         index = torch.arange(most, device=sizes.device)
-        x, y, side = scene.image_frames[..., None].unbind(1)
+        x, y, side = graphs.image_frames[..., None].unbind(1)
         pitch = side * self.swin.stride / sizes[:, None]
         x = x - side / 2 + (index % across + 0.5) * pitch
         y = y - side / 2 + (index // across + 0.5) * pitch
@@ -147,10 +107,10 @@ class Summary(nn.Module):
         self.nearby = Pooling(settings.EMBEDDING_DIM, settings.GAT_HEADS)
         self.overall = Pooling(settings.EMBEDDING_DIM, settings.GAT_HEADS)
 
-    def forward(self, nodes: Tensor, scene: GraphBatch) -> Tensor:
+    def forward(self, nodes: Tensor, graphs: GraphBatch) -> Tensor:
         """(batch, 1, width)"""
-        current = scene.current[:, None]
+        current = graphs.current[:, None]
         summary = self.nearby(
-            select(nodes, current), attention_mask(select(scene.edges, current)), nodes
+            select(nodes, current), attention_mask(select(graphs.edges, current)), nodes
         )
-        return self.overall(summary, attention_mask(scene.node_mask[:, None]), nodes)
+        return self.overall(summary, attention_mask(graphs.node_mask[:, None]), nodes)

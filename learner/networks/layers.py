@@ -18,10 +18,41 @@ def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     )
 
 
+class FeatureEmbedding(nn.Sequential):
+    """An MLP whose inputs have names, by which weights still load when features come and go."""
+
+    used: Tensor
+
+    def __init__(
+        self, columns: tuple[str, ...], hidden: int, width: int, ignored: tuple[str, ...] = ()
+    ) -> None:
+        used = [k for k, name in enumerate(columns) if name not in ignored]
+        super().__init__(*mlp(len(used), hidden, width))
+        self.columns, self.selects = [columns[k] for k in used], bool(ignored)
+        self.register_buffer("used", torch.tensor(used), persistent=False)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return super().forward(features[..., self.used] if self.selects else features)
+
+
 def zero_init(layer: nn.Module) -> None:
     """Start a residual branch at zero, so that a node's own features are learned from first."""
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
+
+
+def start_without_effect(block: nn.Module) -> bool:
+    """For a block that is added to trained weights. False if it has no branch that starts at 0."""
+    for layer in block.modules():
+        if isinstance(layer, GraphConvolution):
+            zero_init(layer)
+            nn.init.constant_(layer.bias, 1e-6)  # at 0, its ReLU would pass no gradient
+    return any(isinstance(m, nn.Linear) and not m.weight.any() for m in block.modules())
+
+
+def add_at(nodes: Tensor, index: Tensor, values: Tensor) -> Tensor:
+    """Add (batch, k, width) values to each sample's nodes at `index` (batch, k)."""
+    return nodes.scatter_add(1, index[..., None].expand_as(values), values)
 
 
 def select(nodes: Tensor, index: Tensor) -> Tensor:
@@ -88,12 +119,16 @@ class GraphAttention(nn.Module):
         return nodes + self.feed_forward(nodes)
 
 
+class GraphConvolution(nn.Linear):
+    """The weights of one layer."""
+
+
 class GraphConvolutions(nn.Module):
     """Kipf and Welling's GCN, with residuals."""
 
     def __init__(self, width: int, layers: int) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(nn.Linear(width, width) for _ in range(layers))
+        self.layers = nn.ModuleList(GraphConvolution(width, width) for _ in range(layers))
 
     def forward(self, nodes: Tensor, edges: Tensor) -> Tensor:
         adjacency = edges.to(nodes.dtype)

@@ -1,34 +1,37 @@
 """The prior: two small networks that guess the area behind each candidate, and then score it.
 
 It is so cheap that it can learn from many times the episodes that the whole actor can. The
-functions take NumPy arrays or tensors alike, since one decision is far quicker in NumPy.
+functions take NumPy arrays or tensors alike: a decision among 12 candidates takes 90 µs in NumPy,
+and took 143 as `nn.Sequential`s.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from core_sim.environment import Environment
+from core_sim.heuristics import best_action
 from core_sim.kernels.beyond import CLOSE_UP
 from core_sim.kernels.grid import FREE, OCCUPIED
-from core_sim.kernels.outlook import OUTLOOK_FEATURES
+from core_sim.kernels.outlook import OUTLOOK_FEATURES, outlook
 
-AREAS = (3.0, 6.0, 12.0, 40.0)  # m²; a guess is the chance that there is less than one of these
+AREAS = (3.0, 6.0, 12.0, 40.0)  # m²
 INPUTS = OUTLOOK_FEATURES + len(AREAS)
 RIDGE = 0.1  # whitening does not stretch directions of less variance than this in full
 
 
-def guesses(weights: Mapping[str, Any], outlook: Any, close_ups: Any) -> Any:
-    """Their logits."""
-    return _mlp(weights, "guesser", _beside(outlook, close_ups == FREE, close_ups == OCCUPIED))
+def area_logits(weights: Mapping[str, Any], features: Any, close_ups: Any) -> Any:
+    """Of the chances that less than each of AREAS lies behind a candidate."""
+    return _mlp(weights, "area_head", _beside(features, close_ups == FREE, close_ups == OCCUPIED))
 
 
-def with_guesses(weights: Mapping[str, Any], outlook: Any, close_ups: Any) -> Any:
-    logits = guesses(weights, outlook, close_ups)
-    return _beside(outlook, 1 / (1 + math.e ** -logits.clip(-30, 30)))
+def scorer_inputs(weights: Mapping[str, Any], features: Any, close_ups: Any) -> Any:
+    logits = area_logits(weights, features, close_ups)
+    return _beside(features, 1 / (1 + math.e ** -logits.clip(-30, 30)))
 
 
 def scores(weights: Mapping[str, Any], inputs: Any) -> Any:
@@ -37,9 +40,21 @@ def scores(weights: Mapping[str, Any], inputs: Any) -> Any:
     return _mlp(weights, "scorer", white)[..., 0] + 3 * (white @ weights["scorer.direct"])
 
 
-def opinion(weights: Mapping[str, Any], outlook: Any, close_ups: Any) -> Any:
+def prior_logits(weights: Mapping[str, Any], features: Any, close_ups: Any) -> Any:
     """The candidates' logits."""
-    return scores(weights, with_guesses(weights, outlook, close_ups))
+    return scores(weights, scorer_inputs(weights, features, close_ups))
+
+
+def play_prior(
+    weights: Mapping[str, Any],
+    envs: Sequence[Environment],
+    stop: Callable[[], bool] = lambda: False,
+) -> None:
+    """Run episodes to their ends with the prior's likeliest choices."""
+    for env in envs:
+        while not (env.done or stop()):
+            logits = prior_logits(weights, *outlook(env.knowledge, env.graph, env.settings))
+            env.step(best_action(env.graph, logits))
 
 
 class Prior(nn.Module):
@@ -48,7 +63,7 @@ class Prior(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.guesser = _layers(OUTLOOK_FEATURES + 2 * CLOSE_UP**2, width, len(AREAS))
+        self.area_head = _layers(OUTLOOK_FEATURES + 2 * CLOSE_UP**2, width, len(AREAS))
         self.scorer = _layers(INPUTS, width, 1)
         self.scorer["direct"] = torch.zeros(INPUTS)
         self.register_buffer("centre", torch.zeros(INPUTS))
@@ -79,8 +94,8 @@ class Prior(nn.Module):
     def arrays(self) -> dict[str, Any]:
         return {name: tensor.numpy().copy() for name, tensor in self.state_dict().items()}
 
-    def forward(self, outlook: Tensor, close_ups: Tensor) -> Tensor:
-        return opinion(self.state_dict(keep_vars=True), outlook, close_ups)
+    def forward(self, features: Tensor, close_ups: Tensor) -> Tensor:
+        return prior_logits(self.state_dict(keep_vars=True), features, close_ups)
 
 
 def _layers(inputs: int, width: int, outputs: int) -> nn.ParameterDict:

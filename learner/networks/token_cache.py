@@ -8,7 +8,7 @@ from torch import Tensor
 
 from core_sim.arrays import Ints
 from core_sim.settings import Settings
-from learner.data.batch import images_of
+from learner.data.batch import Selection
 from learner.data.table import Table
 from learner.networks.layers import mixed_precision
 from learner.networks.swin import Swin
@@ -68,7 +68,7 @@ class TokenCache:
 
     @torch.no_grad()
     def _read(self, table: Table, kind: int, ids: Ints) -> Tensor:
-        images = images_of(table, FIELDS[kind], ids, self.tokens.device)
+        images = Selection(table, ids, self.tokens.device).images(FIELDS[kind])
         with mixed_precision(self.tokens.device, self.settings):
             return self.swin.tokens(images, len(ids), self.tokens.shape[2]).half()
 

@@ -9,10 +9,10 @@ from core_sim.options import Parser, add_set_option, count, natural, parse_chang
 from core_sim.patrol.site import Site, map_site, raster_site
 from core_sim.results import add_overwrite_option
 from core_sim.settings import MapSettings, load_section, load_settings
+from learner.dqn.training import add_training_options
 from learner.patrol.evaluation import evaluate, fly
 from learner.patrol.settings import Settings
 from learner.patrol.training import train
-from learner.training.loop import add_training_options
 
 POLICY_HELP = "round_robin, a Q-table (.json) or DQN weights"
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from core_sim.patrol.settings import PatrolSettings
 from core_sim.settings import Chance, Count, MapSettings, NonNegative, Positive, Share
 from learner.dqn.settings import DQNSettings
-from learner.training.loop import LoopSettings
+from learner.dqn.training import LoopSettings
 
 MOST_EPISODES = 10_000  # run side by side
 

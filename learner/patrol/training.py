@@ -9,12 +9,12 @@ from core_sim.files import sole_user
 from core_sim.patrol.log import open_log, record
 from core_sim.patrol.rules import Patrol, Policy, play
 from core_sim.patrol.site import Site
+from learner.dqn.training import run_loop, training_seeds, validation_seeds
 from learner.patrol.evaluation import mean_metrics
 from learner.patrol.q_learning import QLearning
 from learner.patrol.settings import Settings
 from learner.patrol.table import Table
 from learner.patrol.task import PatrolTask, as_policy
-from learner.training.loop import run_loop, training_seeds, validation_seeds
 
 
 def train(args: argparse.Namespace, site: Site, settings: Settings) -> None:

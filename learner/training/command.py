@@ -1,21 +1,21 @@
-"""The options of `learner.train` and `learner.pretrain`, and the budget that they set."""
+"""`learner.train` and `learner.pretrain`: their options, and a run from its start to its end."""
 
 import argparse
 import math
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
-
-from tqdm import tqdm
 
 from core_sim.errors import InputError
 from core_sim.files import sole_user
-from core_sim.maps.sources import MAPS_HELP
+from core_sim.maps.sources import MAPS_HELP, training_maps
 from core_sim.options import Parser, add_set_option, count, duration, natural, parse_changes
-from core_sim.settings import Settings, load_settings
-
-Start = Callable[[argparse.Namespace], None]
+from core_sim.settings import load_settings
+from learner.folders import new_folder
+from learner.players import weights_path
+from learner.training.domain_randomization import check_randomization
+from learner.training.loop import Budget, Loop
+from learner.training.workers import start_workers
 
 
 def parse(command: str, description: str, argv: Sequence[str] | None) -> argparse.Namespace:
@@ -35,31 +35,53 @@ def parse(command: str, description: str, argv: Sequence[str] | None) -> argpars
             raise InputError(f"--{option.replace('_', '-')} is for a new run, not for --resume")
     # Paths are made absolute, so that the run resumes from any folder.
     args.maps = [str(Path(m).absolute()) if Path(m).exists() else m for m in args.maps]
-    args.began, args.changes = time.monotonic(), parse_changes(args.set)
     return args
 
 
-def start(args: argparse.Namespace, begin: Start, resume: Start) -> None:
-    if args.resume:
-        with sole_user(args.resume):
-            resume(args)
-    else:
-        begin(args)
+def train(args: argparse.Namespace, pretraining: bool) -> bool:
+    """False if it was interrupted."""
+    budget, changes = Budget(args.minutes, args.decisions), parse_changes(args.set)
+    if pretraining:
+        changes |= {"USE_PRIOR": True, "CURRICULUM": False}
+    if not args.resume:
+        settings = load_settings(args.profile or "default", **changes)
+        settings = settings.replace(MAP_FOLDER=str(Path(settings.MAP_FOLDER).absolute()))
+        check_randomization(settings)
+        sources, maps = args.maps, training_maps(args.maps, settings)
+    # These import torch, which takes seconds, so a new run's input is checked first.
+    from learner.training.off_policy import OffPolicyRun
+    from learner.training.on_policy import OnPolicyRun
+    from learner.training.run import read_state
+    from learner.weights import Stored, differences, input_settings
 
-
-def new_settings(args: argparse.Namespace) -> Settings:
-    settings = load_settings(args.profile or "default", **args.changes)
-    return settings.replace(MAP_FOLDER=str(Path(settings.MAP_FOLDER).absolute()))
-
-
-def share_done(args: argparse.Namespace, decisions: int) -> float:
-    by_time = (time.monotonic() - args.began) / (60 * args.minutes)
-    return min(max(by_time, decisions / args.decisions), 1)
-
-
-def progress_bar(args: argparse.Namespace) -> "tqdm[Any]":
-    """It runs from 0 to 1."""
-    form = "{elapsed}{postfix}"
-    if math.isfinite(min(args.minutes, args.decisions)):
-        form = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
-    return tqdm(total=1, bar_format=form, disable=None, miniters=0, smoothing=0)
+    kind, stored = OnPolicyRun if pretraining else OffPolicyRun, None
+    with ExitStack() as stack:
+        if args.resume:
+            stack.enter_context(sole_user(args.resume))
+            stored = read_state(args.resume, kind.kind)
+            settings = stored.settings().replace(**changes)
+            check_randomization(settings)
+            sources = args.maps or stored.content["sources"]
+            maps = training_maps(sources, settings)
+        elif args.init_from:
+            stored = Stored.read(weights_path(args.init_from))
+            there = stored.settings()
+            prior = {"USE_PRIOR": there.USE_PRIOR, "PRIOR_WIDTH": there.PRIOR_WIDTH}
+            settings = settings.replace(**prior | changes)
+            if note := differences(there, settings, input_settings(settings)):
+                print(f"{stored.path}: {note}; this run uses the latter")
+        run = kind(settings, sources, maps, args.seed or 0)
+        run.build(stored)
+        if stored and args.resume:
+            run.restore(stored)
+        run.workers = stack.enter_context(start_workers(run.job, settings))
+        if not args.resume:
+            run.begin(stored)
+            run.folder = new_folder(args.out or Path())
+            run.save_state()
+            stack.enter_context(sole_user(run.folder))
+        del stored
+        print(f"run {run.folder}, {len(maps[0]):,} maps", flush=True)
+        (loop := Loop(run, budget)).run()
+    run.finish(loop.interrupted.is_set())
+    return not loop.interrupted.is_set()

@@ -2,18 +2,12 @@
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 import numpy as np
 
 from core_sim.maps import Map
 from core_sim.settings import Settings, WorldSettings, refuse_unknown
-
-
-class EpisodeSpec(NamedTuple):
-    site: Map
-    settings: Settings
-    seed: int
+from learner.data.rollout import EpisodeSpec
 
 
 def draw_maps(maps: Sequence[Map], count: int, rng: np.random.Generator) -> list[Map]:

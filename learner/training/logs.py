@@ -41,10 +41,14 @@ class Logs:
         for name, value in series.items():
             self.values[prefix + name].append(value)
 
+    def set(self, series: Mapping[str, float], prefix: str = "") -> None:
+        """For figures whose latest value counts, and not their mean."""
+        self.values.update({prefix + name: [value] for name, value in series.items()})
+
     def note_episode(self, kind: str, tier: str, metrics: Metrics) -> None:
         self.note(asdict(metrics), f"{kind}_{tier}/")
 
-    def write(self, decisions: int) -> dict[str, float]:
+    def write(self, decisions: int) -> None:
         means = {name: fmean(values) for name, values in self.values.items()}
         self.values.clear()
         for name, value in means.items():
@@ -52,7 +56,6 @@ class Logs:
         self.tensorboard.flush()
         if self.swanlab and means:
             self.swanlab.log(means, step=decisions)
-        return means
 
     def close(self) -> None:
         if self.swanlab:

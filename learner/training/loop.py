@@ -1,90 +1,140 @@
-"""The training loop of the patrol and the arena: learn a little, validate, log, save."""
+"""The one training loop. It owns the budget, and when to validate, log, save and stop."""
 
-import argparse
 import math
+import signal
 import time
-from collections.abc import Callable, Mapping
-from contextlib import closing
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from threading import Event
+from typing import Any
 
-import numpy as np
 from tqdm import tqdm
 
-from core_sim.arrays import Ints
-from core_sim.options import count, duration, natural
-from core_sim.settings import Section
-from learner.folders import hidden, new_folder
-from learner.training.session import interruption
-
-VALIDATIONS = 20  # in a run, evenly spaced, after one at its start
-# Evaluation counts seeds from 0, validation from here, and training draws from far above.
-FIRST_VALIDATION_SEED = 10**9
+from core_sim.errors import InputError
 
 
-class LoopSettings(Section):
-    SWANLAB_MODE: Literal["offline", "online", "disabled"]
+@dataclass
+class Budget:
+    minutes: float = math.inf
+    decisions: float = math.inf
+    began: float = field(default_factory=time.monotonic)
 
 
-class Learner(Protocol):
-    steps: int
-
-    def advance(self, share_done: float) -> Mapping[str, float]:
-        """Learn for a few milliseconds. Returns figures to log."""
-
-    def save(self, folder: Path, best: bool) -> Path:
-        """Store what the run in `folder` has learned. Returns the file to evaluate."""
-
-
-def add_training_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--steps", type=count, help="stop after this many; see parameter.py")
-    parser.add_argument("--minutes", type=duration, help="stop after this long")
-    parser.add_argument("--seed", type=natural, default=0, help="default: 0")
-    parser.add_argument("--out", type=Path, default=Path(), help="for checkpoint/ and train/")
-    parser.add_argument("--init-from", type=Path, metavar="FILE", help="start from this policy")
+@dataclass
+class Progress:
+    decisions: int = 0
+    episodes_begun: int = 0
+    episodes: int = 0
+    updates: int = 0
+    updates_owed: float = 0.0
+    seconds: float = 0.0
+    stage: int = 0  # of the curriculum
+    logged_at: int = 0  # decisions
+    validated_at: int = 0
+    best: list[float] = field(default_factory=list)  # the score of best.safetensors
 
 
-def training_seeds(seed: int, episodes: int) -> Ints:
-    return np.random.default_rng(seed).integers(2 * FIRST_VALIDATION_SEED, 2**63, episodes)
+class Trainer(ABC):
+    """What the loop drives."""
+
+    folder: Path  # <out>/train/<timestamp>
+    settings: Any
+    progress: Progress
+    log_gap = save_gap = math.inf  # decisions, and seconds
+    rate_setting = "LEARNING_RATE"
+
+    @abstractmethod
+    def advance(self, loop: "Loop") -> None:
+        """Learn for a moment. It raises FloatingPointError if a loss is not finite."""
+
+    @abstractmethod
+    def validate(self, loop: "Loop", last: bool) -> list[float] | None:
+        """A score, of which the higher is the better; or None if none is due."""
+
+    @abstractmethod
+    def save_weights(self, best: bool) -> None: ...
+
+    @abstractmethod
+    def save_state(self) -> None: ...
 
 
-def validation_seeds(episodes: int) -> range:
-    return range(FIRST_VALIDATION_SEED, FIRST_VALIDATION_SEED + episodes)
+class Loop:
+    def __init__(self, trainer: Trainer, budget: Budget) -> None:
+        self.trainer, self.budget, self.progress = trainer, budget, trainer.progress
+        self.interrupted = Event()
+
+    def share_done(self) -> float:
+        by_time = (time.monotonic() - self.budget.began) / (60 * self.budget.minutes)
+        return min(max(by_time, self.progress.decisions / self.budget.decisions), 1)
+
+    def stopped(self) -> bool:
+        return self.interrupted.is_set() or self.share_done() == 1
+
+    def run(self) -> None:
+        """Until the budget is spent, or Ctrl-C."""
+        from learner.training.logs import Logs  # it imports torch, which takes seconds
+
+        trainer, form = self.trainer, "{elapsed}{postfix}"
+        if math.isfinite(min(self.budget.minutes, self.budget.decisions)):
+            form = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        with (
+            closing(Logs(trainer.folder, trainer.settings, self.progress.decisions)) as self.logs,
+            _interruption(self.interrupted),
+            tqdm(total=1, bar_format=form, disable=None, miniters=0, smoothing=0) as bar,
+        ):
+            try:
+                self._iterate(bar)
+            except FloatingPointError as error:
+                raise InputError(
+                    f"training diverged at update {self.progress.updates}: {error}. The saved "
+                    f"weights are untouched; resume with a lower {trainer.rate_setting}"
+                ) from None
+
+    def _iterate(self, bar: "tqdm[Any]") -> None:
+        trainer, progress, saved = self.trainer, self.progress, time.monotonic()
+        origin, self._last_point = saved - progress.seconds, (progress.seconds, progress.updates)
+        while True:
+            score = trainer.validate(self, last := self.stopped())
+            progress.seconds = time.monotonic() - origin
+            if score or last or progress.decisions - progress.logged_at >= trainer.log_gap:
+                self._log()
+            if score:
+                progress.validated_at = progress.decisions
+                progress.best = max(score, progress.best)
+                trainer.save_weights(best=score == progress.best)
+            if last or time.monotonic() - saved >= trainer.save_gap:
+                trainer.save_state()
+                saved = time.monotonic()
+            if last:
+                return
+            trainer.advance(self)
+            bar.set_postfix_str(f"{progress.decisions:,} decisions", refresh=False)
+            bar.update(self.share_done() - bar.n)
+
+    def _log(self) -> None:
+        progress, (seconds, updates) = self.progress, self._last_point
+        if decisions := progress.decisions - progress.logged_at:
+            figures = {
+                "decisions_per_second": decisions / (progress.seconds - seconds),
+                "updates_per_second": (progress.updates - updates) / (progress.seconds - seconds),
+            }
+            self.logs.note(figures | {"episodes": progress.episodes}, "run/")
+        if decisions or not progress.decisions:
+            self.logs.write(progress.decisions)
+        progress.logged_at = progress.decisions
+        self._last_point = progress.seconds, progress.updates
 
 
-def run_loop(
-    learner: Learner,
-    validate: Callable[[Path, int], Mapping[str, float]],
-    settings: LoopSettings,
-    args: argparse.Namespace,
-    usual_steps: int,
-) -> None:
-    """Until the options' limit or Ctrl-C. `validate(folder, steps)` gives a `score`, and more."""
-    from learner.training.logs import Logs  # it imports torch, which takes seconds
-
-    steps = args.steps or (math.inf if args.minutes else usual_steps)
-    seconds = 60 * (args.minutes or math.inf)
-    folder = new_folder(args.out)
-    hidden(folder).rename(folder)
-    print(f"run {folder}", flush=True)
-    with (
-        closing(Logs(folder, settings, 0)) as logs,
-        interruption() as interrupted,
-        tqdm(total=1, bar_format="{percentage:3.0f}%|{bar}| {elapsed}", disable=None) as bar,
-    ):
-        began, share, best = time.monotonic(), 0.0, -math.inf
-        for pause in np.linspace(0, 1, 1 + VALIDATIONS):
-            while share < pause and not interrupted.is_set():
-                logs.note(learner.advance(share), "train/")
-                share = min(max(learner.steps / steps, (time.monotonic() - began) / seconds), 1)
-                bar.update(share - bar.n)
-            figures = validate(folder, learner.steps)
-            path = learner.save(folder, best=figures["score"] >= best)
-            best = max(best, figures["score"])
-            logs.note(figures, "validation/")
-            logs.write(learner.steps)
-            shown = (f"{name} {value:.5g}" for name, value in figures.items() if name != "score")
-            bar.write(f"{learner.steps:>11,} steps: {', '.join(shown)}")
-            if share == 1 or interrupted.is_set():
-                break
-    print(f"policy: {path}")
+@contextmanager
+def _interruption(event: Event) -> Iterator[None]:
+    """Ctrl-C and SIGTERM set the event, so that the run can stop where its state is whole."""
+    kinds = signal.SIGINT, signal.SIGTERM
+    before = [signal.signal(kind, lambda *_: event.set()) for kind in kinds]
+    try:
+        yield
+    finally:
+        for kind, handler in zip(kinds, before, strict=True):
+            signal.signal(kind, handler)

@@ -1,157 +1,153 @@
-"""The training loop: collect, update, validate, log, save."""
+"""A run of SAC: workers simulate, and the learner acts for them and learns from a replay."""
 
 import subprocess
 import sys
-import time
-from collections.abc import Callable
-from functools import partial
-from statistics import fmean
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from tqdm import tqdm
+import torch
+from torch import Tensor, nn
 
+from core_sim.environment import Environment
 from core_sim.errors import InputError
-from core_sim.maps.map import TIERS
-from core_sim.settings import PictureSettings
+from core_sim.settings import NetworkSettings, PictureSettings
 from core_sim.trace import write_trace
-from learner.data.rollout import Assignment, Episode
+from learner.algorithms.sac import SAC
+from learner.data.replay import Replay
+from learner.data.rollout import Collected, Collector, Episode, EpisodeSpec
 from learner.data.table import Table
 from learner.folders import gifs_of
-from learner.policy import act, play_together
-from learner.training.curriculum import Curriculum, report
-from learner.training.logs import Logs
+from learner.networks.swin import SCRATCH, new_swin
+from learner.policy import act, choose_device, play_together
+from learner.training.loop import Loop
 from learner.training.run import Run
-from learner.training.workers import Crew
+from learner.weights import Stored
 
+ALGORITHMS: dict[str, type[SAC]] = {"sac": SAC}
+# What may differ from the weights that a run starts from. The rest would change their meaning.
+ADAPTABLE = {"GAT_LAYERS", "GCN_LAYERS", "USE_TRAVEL_FEATURES", "USE_MAP_ENCODER", "LEARN_HEADING"}
+ADAPTABLE |= {"FINE_TUNE_SWIN", "MAP_SCALE_FACTOR", "MAP_IMAGE_SIZES"}
+FIXED = {"USE_PRIVILEGED_CRITIC", *NetworkSettings.model_fields}
 MOST_IDLE_EPISODES = 1000
 
 
-class Trainer:
-    def __init__(
-        self, run: Run, curriculum: Curriculum, crew: Crew, logs: Logs, stop: Callable[[], bool]
-    ) -> None:
-        self.run, self.curriculum, self.crew = run, curriculum, crew
-        self.logs, self.stop = logs, stop
-        self.settings, self.progress = run.settings, run.progress
-        self.progress.stage = curriculum.stage
+class OffPolicyRun(Run):
+    kind = "state"
+    algorithm: SAC
+
+    def build(self, stored: Stored | None) -> None:
+        settings, device = self.settings, choose_device(self.settings)
+        if settings.ALGORITHM not in ALGORITHMS:
+            raise InputError(f"setting ALGORITHM: choose from {', '.join(ALGORITHMS)}")
+        if stored:
+            stored.require_same(settings, FIXED - ADAPTABLE)
+        elif settings.USE_PRIOR:
+            raise InputError("USE_PRIOR needs --init-from, with weights from learner.pretrain")
+        swin = (stored.swin(settings) if stored else new_swin(settings)).to(device)
+        self.algorithm = ALGORITHMS[settings.ALGORITHM](settings, swin)
+        self.replay = Replay(settings, swin)
+        self.job, self.validation_gap = Collector(), settings.VALIDATION_GAP
+        self.tickets: list[Any] = []
+        self.restarts = 0
         self.painter: subprocess.Popen[bytes] | None = None
-        self.standing = ""  # by the last validation
-        self.clock = self.saved = time.monotonic()
-        self.last_point = self.progress.seconds, self.progress.updates
+        print(f"{self.replay.memory_note}, on {device}")
+        if device.type == "cpu" and settings.SWIN_BACKBONE != SCRATCH:
+            print("a pretrained Swin is slow on a CPU: --profile compact is made for one")
 
-    def train(self, bar: "tqdm[Any]", share_done: Callable[[], float]) -> None:
-        settings, progress = self.settings, self.progress
-        while not self.stop():
-            self.collect()
-            self.update()
-            if progress.decisions - progress.validated_at >= settings.VALIDATION_GAP:
-                self.validate()
-            elif progress.decisions - progress.logged_at >= settings.LOG_GAP:
-                self.log()
-            if time.monotonic() - self.saved >= settings.SAVE_GAP:
-                self.save()
-            counts = f"{progress.decisions:,} decisions, {progress.updates:,} updates"
-            bar.set_postfix_str(counts + self.standing, refresh=False)
-            bar.update(share_done() - bar.n)
-        self.log()
-        self.save()
+    def begin(self, weights: Stored | None) -> None:
+        if not weights:
+            return
+        sac = self.algorithm
+        actor_only = nn.ModuleDict({"actor": sac.average})  # all that pretraining leaves
+        new, unused = weights.load(sac.published() if weights.under("critic.") else actor_only)
+        for label, names in ("new, with no effect at first", new), ("left out", unused):
+            if names:
+                print(f"{label}: {', '.join(names)}")
+        sac.target.load_state_dict(sac.critic.state_dict())
+        for actor in filter(None, (sac.actor, sac.reference)):
+            actor.load_state_dict(sac.average.state_dict())
 
-    def collect(self) -> None:
-        """Store what has ended, and answer all waiting decisions in one batch."""
-        harvests = self.crew.gather()
-        tables = [harvest.waiting for harvest in harvests.values() if harvest.waiting]
-        actor, cache = self.run.sac.actor, self.run.cache
-        actions = act(actor, Table.joined(tables), explore=True, cache=cache) if tables else []
-        self.progress.decisions += len(actions)
-        # Episodes in flight do not count: with many of them, the first to end would be overfitted.
-        if self.progress.updates or self.run.replay.added >= self.settings.WARMUP_DECISIONS:
-            samples = len(actions) * self.settings.SAMPLES_PER_DECISION
-            self.progress.updates_owed += samples / self.settings.BATCH_SIZE
-        for collector, harvest in harvests.items():
-            running = len(harvest.waiting or ())
-            fresh = [self._assign() for _ in range(self.settings.PARALLEL_EPISODES - running)]
-            self.crew.send(collector, actions[:running], fresh)
-            actions = actions[running:]
-            for episode in harvest.episodes:
-                self._store(episode)
+    def restore(self, stored: Stored) -> None:
+        stored.require_same(self.settings, FIXED)
+        super().restore(stored)
+        with stored.blame():
+            spans = {name: span.numpy() for name, span in stored.under("spans.").items()}
+            self.replay.add(Table(stored.under("replay."), spans))
 
-    def update(self) -> None:
-        run, progress = self.run, self.progress
-        while progress.updates_owed >= 1 and len(run.replay) and not self.stop():
-            batch = run.replay.sample(self.settings.BATCH_SIZE, run.rng, run.device, run.cache)
-            self.logs.note(run.sac.update(batch))
+    def extra_state(self) -> dict[str, Tensor]:
+        replay = self.replay.contents()
+        parts = ("replay", replay.fields.items()), ("spans", replay.spans.items())
+        return {f"{part}.{k}": torch.from_numpy(v) for part, arrays in parts for k, v in arrays}
+
+    def published(self) -> nn.Module:
+        return self.algorithm.published()
+
+    def play(self, envs: Sequence[Environment], stop: Callable[[], bool]) -> None:
+        play_together(self.algorithm.average, envs, stop)
+
+    def finish(self, interrupted: bool) -> None:
+        if self.painter and not interrupted:
+            self.painter.wait()
+        super().finish(interrupted)
+
+    def advance(self, loop: Loop) -> None:
+        self._collect(loop)
+        progress, series = self.progress, []
+        while progress.updates_owed >= 1 and len(self.replay) and not loop.stopped():
+            batch = self.replay.sample(self.settings.BATCH_SIZE, self.rng)
+            series.append(self.algorithm.update(batch))
             progress.updates += 1
             progress.updates_owed -= 1
+        if series:
+            means = torch.stack([torch.stack(list(each.values())) for each in series]).mean(0)
+            if not means.isfinite().all():
+                raise FloatingPointError("a loss or a gradient is not finite")
+            loop.logs.note(dict(zip(series[0], means.tolist(), strict=True)))
 
-    def validate(self) -> None:
-        verdicts = self.curriculum.validate(
-            partial(play_together, self.run.sac.average, stop=self.stop)
-        )
-        if not verdicts:
-            return
-        progress = self.progress
-        progress.validated_at = progress.decisions
-        report(verdicts, progress.decisions, self.logs)
-        self.log()
-        ratio = fmean(verdict.time_ratio for verdict in verdicts.values())
-        self.standing = f", {ratio:.2f} of nearest's time"
-        if (progress.stage, -ratio) > (progress.best_stage, -progress.best_time_ratio):
-            progress.best_stage, progress.best_time_ratio = progress.stage, ratio
-            self.run.save_weights("best")
-        self.run.save_weights("policy")
-        if self.curriculum.promote(verdicts):
-            progress.stage = self.curriculum.stage
-            tqdm.write(f"promoted to {TIERS[progress.stage]} maps")
+    def _collect(self, loop: Loop) -> None:
+        """Store what has ended, and answer all waiting decisions in one batch."""
+        settings, progress, workers = self.settings, self.progress, self.workers
+        self.tickets = self.tickets or [workers.submit(k, [], []) for k in range(workers.size)]
+        ready = workers.ready(self.tickets)
+        results: list[Collected] = [workers.result(self.tickets[k]) for k in ready]
+        actions = []
+        if waiting := [result.waiting for result in results if result.waiting]:
+            table, cache = Table.joined(waiting), self.replay.cache
+            actions = act(self.algorithm.actor, table, True, cache.meet(table) if cache else None)
+        progress.decisions += len(actions)
+        # Episodes in flight do not count: with many of them, the first to end would be overfitted.
+        if progress.updates or self.replay.added >= settings.WARMUP_DECISIONS:
+            samples = len(actions) * settings.SAMPLES_PER_DECISION
+            progress.updates_owed += samples / settings.BATCH_SIZE
+        for worker, result in zip(ready, results, strict=True):
+            running = len(result.waiting or ())
+            fresh = [self._draw_episode() for _ in range(settings.PARALLEL_EPISODES - running)]
+            self.tickets[worker] = workers.submit(worker, actions[:running], fresh)
+            actions, self.restarts = actions[running:], self.restarts + result.restarted
+            for episode in result.episodes:
+                self._store(episode, loop)
+        figures = {"replay_size": len(self.replay), "collectors_replaced": self.restarts}
+        loop.logs.set(figures | {"stage": progress.stage}, "run/")
 
-    def log(self) -> None:
-        self._tick()
-        progress, (seconds, updates) = self.progress, self.last_point
-        if progress.decisions == progress.logged_at:
-            return
-        elapsed = progress.seconds - seconds
-        speeds = {
-            "decisions_per_second": (progress.decisions - progress.logged_at) / elapsed,
-            "updates_per_second": (progress.updates - updates) / elapsed,
-            "replay_size": len(self.run.replay),
-            "episodes": progress.episodes,
-            "stage": progress.stage,
-            "collectors_replaced": self.crew.replaced,
-        }
-        self.logs.note(speeds, "run/")
-        self.logs.write(progress.decisions)
-        progress.logged_at = progress.decisions
-        self.last_point = progress.seconds, progress.updates
-
-    def save(self) -> None:
-        self._tick()
-        self.run.save()
-        self.saved = time.monotonic()
-
-    def _tick(self) -> None:
-        now = time.monotonic()
-        self.progress.seconds, self.clock = self.progress.seconds + now - self.clock, now
-
-    def _assign(self) -> Assignment:
+    def _draw_episode(self) -> EpisodeSpec:
         self.progress.episodes_begun += 1
-        gap = self.settings.SAVE_IMG_GAP
-        return self.curriculum.draw(
-            self.run.rng, gap > 0 and self.progress.episodes_begun % gap == 0
-        )
+        gap, spec = self.settings.SAVE_IMG_GAP, self.curriculum.draw(self.rng)
+        return spec._replace(record=gap > 0 and self.progress.episodes_begun % gap == 0)
 
-    def _store(self, episode: Episode) -> None:
+    def _store(self, episode: Episode, loop: Loop) -> None:
         self.progress.episodes += 1
         if episode.transitions:
-            self.run.store(episode.transitions)
+            self.replay.add_fresh(episode.transitions)
         elif self.progress.episodes >= MOST_IDLE_EPISODES and not self.progress.decisions:
             raise InputError("the maps are so small that the launch scan explores them")
-        self.logs.note_episode("train", episode.tier, episode.metrics)
-        self.logs.note(episode.rewards | {"total": sum(episode.rewards.values())}, "reward/")
+        loop.logs.note_episode("train", episode.tier, episode.metrics)
+        loop.logs.note(episode.rewards | {"total": sum(episode.rewards.values())}, "reward/")
         if episode.trace:
-            self._draw(episode.trace)
+            self._paint(episode.trace)
 
-    def _draw(self, trace: dict[str, Any]) -> None:
+    def _paint(self, trace: dict[str, Any]) -> None:
         """Keep the trace, and draw it in another process unless that is still busy."""
-        folder = gifs_of(self.run.folder)
+        folder = gifs_of(self.folder)
         path = folder / "traces" / f"episode_{self.progress.episodes:07d}.json"
         write_trace(trace, path)
         if self.painter is None or self.painter.poll() is not None:

@@ -1,150 +1,142 @@
-"""Everything that a training run is, and the one file from which it resumes."""
+"""What SAC and PPO runs share: validation, and the one file from which a run resumes."""
 
-import math
-from dataclasses import asdict, dataclass, field
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
-import psutil
 import torch
+from safetensors.torch import save_file
+from torch import Tensor, nn
+from tqdm import tqdm
 
+from core_sim.environment import Environment
 from core_sim.errors import InputError
-from core_sim.files import header
+from core_sim.files import header, replacing
+from core_sim.maps.map import TIERS, Map
 from core_sim.settings import Settings
-from learner.algorithms.sac import SAC
-from learner.data.replay import Replay
-from learner.data.rollout import example_transitions
-from learner.data.table import Table
-from learner.folders import weights_of
-from learner.networks.token_cache import PRIVILEGED, TokenCache
-from learner.weights import Stored, export, read_run, restored_sac, save_state, save_weights
-
-KIND, VERSION = "state", 2
-STATE = "state.safetensors"
-FOLLOWERS = "average", "target"
-GIGABYTE = 1e9
+from learner.folders import hidden, weights_of
+from learner.training.curriculum import Curriculum
+from learner.training.loop import Loop, Progress, Trainer
+from learner.training.workers import Workers
+from learner.weights import VERSION, Stored, export, save_weights
 
 
-@dataclass
-class Progress:
-    decisions: int = 0
-    episodes_begun: int = 0
-    episodes: int = 0
-    updates: int = 0
-    updates_owed: float = 0.0
-    seconds: float = 0.0
-    stage: int = 0  # of the curriculum
-    logged_at: int = 0  # decisions
-    validated_at: int = 0
-    best_stage: int = -1  # of best.safetensors
-    best_time_ratio: float = math.inf
+class Run(Trainer):
+    kind: str  # of its state
+    settings: Settings
+    algorithm: Any  # a module with `optimisers`, and the number of its `updates`
+    job: Callable[..., Any]  # what its workers do
+    workers: Workers
+    validation_gap: int  # decisions
 
+    def __init__(
+        self, settings: Settings, sources: list[str], maps: tuple[list[Map], list[Map]], seed: int
+    ) -> None:
+        torch.manual_seed(seed)
+        self.settings, self.sources, self.rng = settings, sources, np.random.default_rng(seed)
+        self.curriculum = Curriculum(*maps, settings)
+        self.progress = Progress(stage=self.curriculum.stage)
+        self.log_gap, self.save_gap = settings.LOG_GAP, settings.SAVE_GAP
 
-@dataclass
-class Run:
-    folder: Path  # <out>/train/<timestamp>
-    sac: SAC
-    sources: list[str]  # the MAPS that it trains on
-    rng: np.random.Generator
-    progress: Progress = field(default_factory=Progress)
+    @abstractmethod
+    def build(self, stored: Stored | None) -> None:
+        """Make the algorithm, to fit the state or the weights that it will start from."""
 
-    def __post_init__(self) -> None:
-        self.settings, self.device = self.sac.settings, self.sac.log_temperatures.device
-        example, swin = example_transitions(self.settings), self.sac.actor.swin
-        self.replay = Replay(example, self.settings)
-        self.cache = TokenCache(swin, self.settings) if _caches_tokens(self.sac) else None
+    @abstractmethod
+    def begin(self, weights: Stored | None) -> None:
+        """Start a new run."""
 
-    def store(self, episode: Table) -> None:
-        replay, first = self.replay, self.replay.added
-        replay.add(episode)
-        if self.cache:
-            self.cache.adopt(episode, first)
-            # Read the critic's images as one batch, and not a few in each update.
-            kept = np.arange(max(first, replay.oldest), replay.added)
-            self.cache.fetch(replay.table, PRIVILEGED, kept)
+    @abstractmethod
+    def play(self, envs: Sequence[Environment], stop: Callable[[], bool]) -> None:
+        """Fly episodes with the policy that would be saved."""
 
-    def save_weights(self, name: str) -> None:
-        notes = {key: getattr(self.progress, key) for key in ("decisions", "updates", "seconds")}
-        save_weights(self.sac, weights_of(self.folder, name), notes)
+    @abstractmethod
+    def published(self) -> nn.Module:
+        """What goes into a weights file."""
 
-    def save(self) -> None:
-        networks = {name: getattr(self.sac, name) for name in ("actor", "critic", *FOLLOWERS)}
-        content, tensors = export(self.sac, **networks)
-        for name, parameter in self.sac.named_parameters():
-            for key, value in self.sac.optimiser.state.get(parameter, {}).items():
-                tensors[f"adam.{name}.{key}"] = value.cpu()
-        replay = self.replay.contents()
-        tensors |= {f"replay.{name}": torch.from_numpy(a) for name, a in replay.fields.items()}
-        tensors |= {f"spans.{name}": torch.from_numpy(a) for name, a in replay.spans.items()}
-        tensors["random.cpu"] = torch.get_rng_state()
-        if self.device.type == "cuda":
-            tensors["random.cuda"] = torch.cuda.get_rng_state(self.device)
-        content |= {
-            "sources": self.sources,
-            "random": self.rng.bit_generator.state,
-            "progress": asdict(self.progress),
-        }
-        save_state(self.folder / STATE, tensors, header(KIND, VERSION, content))
-        self.save_weights("policy")
+    def finish(self, interrupted: bool) -> None:
+        made = self.progress
+        print(f"{made.decisions:,} decisions, {made.updates:,} updates, {made.episodes:,} episodes")
+        print(f"weights: {weights_of(self.folder)}")
 
+    def validate(self, loop: Loop, last: bool) -> list[float] | None:
+        progress, curriculum = self.progress, self.curriculum
+        if progress.decisions - progress.validated_at < self.validation_gap or last:
+            return None
+        results = curriculum.validate(lambda envs: self.play(envs, loop.stopped))
+        if not results:
+            return None
+        for tier, result in results.items():
+            loop.logs.note({f"val_{tier}/time_over_nearest": result.time_ratio})
+            for metrics in result.episodes:
+                loop.logs.note_episode("val", tier, metrics)
+        shown = ", ".join(f"{t} {r.time_ratio:.3f} ({r.success:.0%})" for t, r in results.items())
+        tqdm.write(f"{progress.decisions:,} decisions; time over nearest's (success): {shown}")
+        score = [curriculum.stage, -fmean(result.time_ratio for result in results.values())]
+        if curriculum.promote(results):
+            progress.stage = curriculum.stage
+            tqdm.write(f"promoted to {TIERS[progress.stage]} maps")
+        return score
 
-def read_state(folder: Path) -> Stored:
-    return read_run(folder / STATE, KIND, VERSION, "learner.train")
+    def save_weights(self, best: bool) -> None:
+        for name in ("policy", "best") if best else ("policy",):
+            path = weights_of(self.folder, name)
+            save_weights(self.published(), self.settings, path, asdict(self.progress))
 
+    def extra_state(self) -> dict[str, Tensor]:
+        return {}
 
-def resume(stored: Stored, settings: Settings, device: torch.device) -> Run:
-    stored.require_fit(settings)
-    sac = restored_sac(stored, settings, device)
-    print(plan_memory(sac))
-    run = Run(stored.path.parent.resolve(), sac, stored.content["sources"], np.random.default_rng())
-    with stored.blame():
-        # A run that kept no average starts one from its actor.
-        for name in FOLLOWERS if stored.under("average.") else ["target"]:
-            stored.fill(name, follower := getattr(sac, name))
-            if not follower.swin.frozen:
-                follower.swin.load_state_dict(stored.swin(name, settings).state_dict())
-        for name, parameter in sac.named_parameters():
-            if moments := stored.under(f"adam.{name}."):
-                sac.optimiser.state[parameter] = {
-                    k: v.to(device, copy=True) for k, v in moments.items()
-                }
-        fields, spans = (_arrays(stored.under(prefix)) for prefix in ("replay.", "spans."))
-        run.replay.add(Table(fields, spans))
-        run.progress = Progress(**stored.content["progress"])
-        sac.updates = run.progress.updates
-        run.rng.bit_generator.state = stored.content["random"]
-        torch.set_rng_state(stored.tensors["random.cpu"])
-        if device.type == "cuda" and "random.cuda" in stored.tensors:
-            torch.cuda.set_rng_state(stored.tensors["random.cuda"], device)
-    return run
+    def save_state(self) -> None:
+        content, tensors = export(self.algorithm, self.settings)
+        for name, optimiser, parameter in self._optimised():
+            moments = optimiser.state.get(parameter, {}).items()
+            tensors |= {f"adam.{name}.{key}": value.cpu() for key, value in moments}
+            if parameter.is_cuda:
+                tensors["random.cuda"] = torch.cuda.get_rng_state(parameter.device)
+        tensors |= self.extra_state() | {"random.cpu": torch.get_rng_state()}
+        content |= {"sources": self.sources, "random": self.rng.bit_generator.state}
+        metadata = header(self.kind, VERSION, content | {"progress": asdict(self.progress)})
+        # The folder appears only with a whole state in it, so any run that can be seen resumes.
+        home = self.folder if self.folder.exists() else hidden(self.folder)
+        with replacing(home / f"{self.kind}.safetensors") as scratch:
+            save_file(tensors, scratch, metadata)
+        home.rename(self.folder)
+        self.save_weights(best=False)
 
-
-def _arrays(tensors: dict[str, torch.Tensor]) -> dict[str, Any]:
-    return {name: tensor.numpy() for name, tensor in tensors.items()}
-
-
-def _caches_tokens(sac: SAC) -> bool:
-    return sac.actor.swin.frozen and sac.settings.USE_MAP_ENCODER
-
-
-def plan_memory(sac: SAC) -> str:
-    """Say what the replay will take, or refuse one that cannot fit."""
-    settings, swin, device = sac.settings, sac.actor.swin, sac.log_temperatures.device
-    each = Replay.bytes_per_decision(example_transitions(settings), settings)
-    replay = each * settings.REPLAY_SIZE
-    tokens = 2 * math.prod(TokenCache.shape(swin, settings)) if _caches_tokens(sac) else 0
-    note = f"replay: up to {replay / GIGABYTE:.2f} GB, {each / 1000:.1f} KB a decision"
-    if tokens:
-        note += f", and {tokens / GIGABYTE:.2f} GB of Swin tokens on {device}"
-    host = 2 * replay + tokens * (device.type == "cpu")  # saving makes a copy
-    needs = [("memory", host, psutil.virtual_memory().available)]
-    if device.type == "cuda":
-        needs.append(("GPU memory", tokens, torch.cuda.mem_get_info(device)[0]))
-    for kind, needed, free in needs:
-        if needed > free:
+    def restore(self, stored: Stored) -> None:
+        self.folder = stored.path.parent.resolve()
+        new, unused = stored.load(self.algorithm)
+        if new or unused:
             raise InputError(
-                f"REPLAY_SIZE={settings.REPLAY_SIZE} needs {needed / GIGABYTE:.1f} GB of {kind}, "
-                f"and {free / GIGABYTE:.1f} GB is free"
+                f"{stored.path}: its networks differ in {(new + unused)[0]}; "
+                "start a new run from its weights, with --init-from"
             )
-    return note
+        with stored.blame():
+            for name, optimiser, parameter in self._optimised():
+                moments = stored.under(f"adam.{name}.").items()
+                optimiser.state[parameter] = {k: v.clone().to(parameter.device) for k, v in moments}
+                if parameter.is_cuda and "random.cuda" in stored.tensors:
+                    torch.cuda.set_rng_state(stored.tensors["random.cuda"], parameter.device)
+            torch.set_rng_state(stored.tensors.get("random.cpu", torch.get_rng_state()))
+            self.rng.bit_generator.state = stored.content["random"]
+            self.progress = progress = Progress(**stored.content["progress"])
+        self.algorithm.updates = progress.updates
+        progress.stage = self.curriculum.enter(progress.stage)
+        if (best := weights_of(self.folder, "best")).exists():  # a kill may have left it the newer
+            progress.best = max(progress.best, Stored.read(best).content["notes"].get("best", []))
+
+    def _optimised(self) -> list[tuple[str, torch.optim.Optimizer, Tensor]]:
+        names = {parameter: name for name, parameter in self.algorithm.named_parameters()}
+        groups = ((o, group) for o in self.algorithm.optimisers for group in o.param_groups)
+        return [(names[p], optimiser, p) for optimiser, group in groups for p in group["params"]]
+
+
+def read_state(folder: Path, kind: str) -> Stored:
+    if not (path := folder / f"{kind}.safetensors").is_file():
+        command = "pretrain" if kind == "pretraining" else "train"
+        raise InputError(f"{folder}: not a run of learner.{command}: no {path.name} is in it")
+    return Stored.read(path, kind)

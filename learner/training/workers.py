@@ -1,103 +1,85 @@
-"""The collectors of a run: one in this process, or several under Ray."""
+"""The workers of a run: one in this process, or several under Ray, here or on a cluster."""
 
 import logging
 import os
-import sys
-from collections.abc import Iterator
+import secrets
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 from unittest.mock import patch
 
 import parameter
 from core_sim import environment
-from core_sim.environment import Action
 from core_sim.errors import InputError
 from core_sim.parallel import cores
 from core_sim.settings import Settings
-from learner.data.rollout import Assignment, Collector, Harvest
 
 OBJECT_STORE_BYTES = 500 * 2**20
-MOST_DEATHS = 10  # of one collector in a row, before it is taken to be unable to start
+MOST_DEATHS = 10  # of a worker in one call, before it is taken to be unable to run
 
 
-class Crew(Protocol):
-    replaced: int
+class Workers:
+    """Each has its own copy of `job`, and answers its calls in order. This one is in-process."""
 
-    def gather(self) -> dict[int, Harvest]:
-        """The harvests that are ready, by collector. Each of those then awaits a `send`."""
+    size = 1
 
-    def send(
-        self, collector: int, actions: list[Action], assignments: list[Assignment]
-    ) -> None: ...
+    def __init__(self, job: Callable[..., Any]) -> None:
+        self.job = job
 
+    def submit(self, worker: int, *arguments: Any) -> Any:
+        """Returns a ticket for the result."""
+        return self.job(*arguments)
 
-class LocalCrew:
-    replaced = 0
+    def ready(self, tickets: Sequence[Any], least: int = 1) -> list[int]:
+        """The indices of those that are done, once `least` are or a second has passed."""
+        return list(range(len(tickets)))
 
-    def __init__(self) -> None:
-        self.collector, self.harvest = Collector(), Harvest(None, [])
-
-    def gather(self) -> dict[int, Harvest]:
-        return {0: self.harvest}
-
-    def send(self, collector: int, actions: list[Action], assignments: list[Assignment]) -> None:
-        self.harvest = self.collector.step(actions, assignments)
+    def result(self, ticket: Any) -> Any:
+        return ticket
 
 
-class RayCrew:
-    """Collectors work between a `send` and the next `gather`, while the learner updates."""
+class RayWorkers(Workers):
+    """They work while the learner updates. Ray restarts one that dies, and repeats its call."""
 
-    def __init__(self, ray: Any, size: int) -> None:
-        self.ray, self.replaced = ray, 0
-        # Ray's head would otherwise grow by a record for every step.
-        options = {"num_cpus": 1, "scheduling_strategy": "SPREAD", "enable_task_events": False}
-        self.factory = ray.remote(**options)(Collector)
-        self.collectors: dict[int, Any] = {}
-        self.pending: dict[Any, int] = {}
-        self.deaths = [0] * size
-        for collector in range(size):
-            self._hire(collector)
+    def __init__(self, job: Callable[..., Any], ray: Any, size: int) -> None:
+        factory = ray.remote(
+            num_cpus=1,
+            scheduling_strategy="SPREAD",
+            max_restarts=-1,
+            max_task_retries=MOST_DEATHS,
+            enable_task_events=False,  # Ray's head would grow by a record for every call
+        )(Workers)
+        self.ray, self.size, self.actors = ray, size, [factory.remote(job) for _ in range(size)]
 
-    def gather(self) -> dict[int, Harvest]:
-        self.ray.wait(list(self.pending), timeout=1)  # not for ever, so that a signal is noticed
-        ready, _ = self.ray.wait(list(self.pending), num_returns=len(self.pending), timeout=0)
-        harvests, errors = {}, self.ray.exceptions
-        for result in ready:
-            collector = self.pending.pop(result)
-            try:
-                harvests[collector] = self.ray.get(result)
-                self.deaths[collector] = 0
-            except errors.RayTaskError as error:  # it lives, and its own error is the one to show
-                raise (error.cause if isinstance(error.cause, InputError) else error) from None
-            except errors.RayError as error:
-                self.deaths[collector] += 1
-                if self.deaths[collector] == MOST_DEATHS:
-                    raise InputError(f"Ray's collectors keep dying: {error}") from None
-                print(f"collector {collector} died; starting another", file=sys.stderr)
-                self.replaced += 1
-                self._hire(collector)
-        return harvests
+    def submit(self, worker: int, *arguments: Any) -> Any:
+        return self.actors[worker].submit.remote(worker, *arguments)
 
-    def send(self, collector: int, actions: list[Action], assignments: list[Assignment]) -> None:
-        self.pending[self.collectors[collector].step.remote(actions, assignments)] = collector
+    def ready(self, tickets: Sequence[Any], least: int = 1) -> list[int]:
+        self.ray.wait(list(tickets), num_returns=least, timeout=1)  # so that a signal is noticed
+        done, _ = self.ray.wait(list(tickets), num_returns=len(tickets), timeout=0)
+        return [tickets.index(ticket) for ticket in done]
 
-    def _hire(self, collector: int) -> None:
-        self.collectors[collector] = self.factory.remote()
-        self.send(collector, [], [])
+    def result(self, ticket: Any) -> Any:
+        try:
+            return self.ray.get(ticket)
+        except self.ray.exceptions.RayTaskError as error:  # it lives, so show its own error
+            raise (error.cause if isinstance(error.cause, InputError) else error) from None
+        except self.ray.exceptions.RayError as error:
+            raise InputError(f"Ray's workers keep dying: {error}") from None
 
 
 @contextmanager
-def crew_for(settings: Settings) -> Iterator[Crew]:
+def start_workers(job: Callable[..., Any], settings: Settings) -> Iterator[Workers]:
     if settings.NUM_META_AGENT == 0:
-        yield LocalCrew()
+        yield Workers(job)
         return
     ray = _join_ray(settings.RAY_ADDRESS) if settings.RAY_ADDRESS else _start_ray(settings)
     try:
         cpus = int(ray.cluster_resources().get("CPU", 0))
         if cpus == 0:
             raise InputError(f"RAY_ADDRESS={settings.RAY_ADDRESS}: the cluster has no CPUs")
-        yield RayCrew(ray, min(settings.NUM_META_AGENT, cpus))
+        yield RayWorkers(job, ray, min(settings.NUM_META_AGENT, cpus))
     finally:
         ray.shutdown()
 
@@ -107,6 +89,9 @@ def _start_ray(settings: Settings) -> Any:
     # Ray reads these when it is imported. Without the first it takes the outside address.
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # Without a token, any user of this machine could run code through Ray's ports.
+    os.environ["RAY_AUTH_MODE"] = "token"
+    os.environ["RAY_AUTH_TOKEN"] = os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex()
     import ray
 
     # The dashboard's process asks cloud metadata addresses even when it and usage statistics are

@@ -7,11 +7,11 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
-from learner.train import main
-from learner.training.workers import RayCrew
+from learner.training.workers import RayWorkers
 
 # `ray start`, less the dashboard's process, which would ask for cloud metadata.
 RAY = """
@@ -42,15 +42,14 @@ if __name__ == "__main__":
     start_node("--head", "--node-ip-address=198.18.0.1", "--include-dashboard=false")
     start_node("--address=198.18.0.1:6379", "--node-ip-address=198.18.0.2", enter=enter)
 
-    decisions, send = Counter(), RayCrew.send
+    calls, submit = Counter(), RayWorkers.submit
 
-    def counting(crew, collector, actions, assignments):
-        if actions:
-            ask = crew.collectors[collector].__ray_call__
-            where = ask.remote(lambda _: sys.modules["ray"].util.get_node_ip_address())
-            decisions[crew.ray.get(where)] += len(actions)
-        send(crew, collector, actions, assignments)
+    def counting(workers, worker, *arguments):
+        ask = workers.actors[worker].__ray_call__
+        where = ask.remote(lambda _: sys.modules["ray"].util.get_node_ip_address())
+        calls[workers.ray.get(where)] += 1
+        return submit(workers, worker, *arguments)
 
-    with patch.object(RayCrew, "send", counting):
-        main(sys.argv[1:])
-    Path("nodes.json").write_text(json.dumps(decisions))
+    with patch.object(RayWorkers, "submit", counting):
+        import_module(sys.argv[1]).main(sys.argv[2:])
+    Path("nodes.json").write_text(json.dumps(calls))

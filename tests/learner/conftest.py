@@ -2,10 +2,10 @@ import pytest
 import torch
 
 from core_sim.maps.images import write_png
-from learner.data.rollout import Assignment, Rollout
+from learner.data.rollout import EpisodeSpec, Rollout
 from learner.data.table import Table
-from learner.weights import new_sac
 from tests.helpers import corridor, easy_map, sensible
+from tests.learner.runs import new_sac
 
 torch.set_num_threads(1)
 
@@ -16,7 +16,7 @@ def seeded():
 
 
 def played(site, settings, seed=0):
-    rollout = Rollout(Assignment(site, "easy", settings, seed))
+    rollout = Rollout(EpisodeSpec(site, settings, seed))
     while not rollout.env.done:
         rollout.observe()
         rollout.step(sensible(rollout.env))
@@ -25,7 +25,7 @@ def played(site, settings, seed=0):
 
 def stirred(settings):
     """New networks, but with the branches that start silent given a say."""
-    sac = new_sac(settings, torch.device("cpu"))
+    sac = new_sac(settings)
     for layer in sac.modules():
         if isinstance(layer, torch.nn.Linear) and not layer.weight.any():
             layer.reset_parameters()

@@ -1,11 +1,17 @@
 """Starting short training runs, and reading what they leave."""
 
+import numpy as np
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from learner.algorithms.sac import SAC
+from learner.data.batch import Selection
+from learner.data.replay import Replay
+from learner.networks.swin import new_swin
 from learner.train import main
+from learner.training.off_policy import OffPolicyRun
 from learner.training.run import read_state
-from tests.helpers import sets
+from tests.helpers import corridor, sets
 
 CPU = torch.device("cpu")
 QUICK = {
@@ -20,6 +26,29 @@ QUICK = {
     "VALIDATION_GAP": 100,
     "SWANLAB_MODE": "disabled",
 }
+
+
+def new_sac(settings):
+    return SAC(settings, new_swin(settings))
+
+
+def graphs(table, ids):
+    """What the actor and the critic see."""
+    return Selection(table, np.array(ids), CPU).both()
+
+
+def replay_of(table, sac, size=50):
+    replay = Replay(sac.settings.replace(REPLAY_SIZE=size), sac.actor.swin)
+    replay.add(table)
+    return replay
+
+
+def resumed(folder, kind=OffPolicyRun):
+    stored = read_state(folder, kind.kind)
+    run = kind(stored.settings(), stored.content["sources"], ([corridor()], [corridor()]), 0)
+    run.build(stored)
+    run.restore(stored)
+    return run
 
 
 def arguments(maps, out, *more, **changes):
@@ -42,7 +71,7 @@ def weights_of(folder, name="policy"):
 
 
 def progress(folder):
-    return read_state(folder).content["progress"]
+    return read_state(folder, "state").content["progress"]
 
 
 def tensorboard(folder):

@@ -129,7 +129,7 @@ def test_bad_input_gets_one_clear_line(maps, tmp_path, more, words):
 
 def test_a_weights_file_that_was_replaced_is_read_again(settings, tmp_path):
     path, players = tmp_path / "policy.safetensors", []
-    for weights in (PRETRAINED, Path(__file__).parent / "released/0.1.0/policy.safetensors"):
+    for weights in (PRETRAINED, Path(__file__).parent / "released/policy.safetensors"):
         shutil.copy(weights, path)
         players.append(named_player(str(path), settings))
     assert [player.settings["USE_PRIOR"] for player in players] == [True, False]

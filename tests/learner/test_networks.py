@@ -6,15 +6,11 @@ import torch
 from torch.nn import functional as F
 
 from core_sim.errors import InputError
-from learner.data.batch import actor_batch, critic_batch
-from learner.data.replay import Replay
 from learner.networks.layers import Attention, Pooling, attention_mask
 from learner.networks.swin import new_swin
-from learner.weights import new_sac
 from tests.helpers import corridor
 from tests.learner.conftest import played, stirred
-
-CPU = torch.device("cpu")
+from tests.learner.runs import graphs, new_sac, replay_of
 
 
 @pytest.fixture
@@ -22,27 +18,22 @@ def sac(varied):
     return stirred(varied)
 
 
-def scenes(table, ids):
-    own = actor_batch(table, np.array(ids), CPU)
-    return own, critic_batch(table, np.array(ids), own)
-
-
 @torch.no_grad()
 def outputs(sac, own, privileged):
     """(batch, candidates, 5)"""
     choice = sac.actor(own)
     q = sac.critic.q(sac.critic(privileged), privileged.best_headings + 25)
-    return torch.stack([choice.probabilities, 100 * choice.mean, choice.log_std, *q], 2)
+    return torch.stack([choice.viewpoints.probs, 100 * choice.mean, choice.log_std, *q], 2)
 
 
 def test_batch_mates_change_nothing(sac, table):
     ids = np.linspace(0, len(table) - 1, 30).astype(int)
-    own, privileged = scenes(table, ids)
+    own, privileged = graphs(table, ids)
     assert len(own.images) == 3
     together = outputs(sac, own, privileged)
     assert torch.allclose(together[..., 0].sum(1), torch.ones(30))
     for row, sample in zip(together, ids, strict=True):
-        (alone,) = outputs(sac, *scenes(table, [sample]))
+        (alone,) = outputs(sac, *graphs(table, [sample]))
         assert torch.allclose(row[: len(alone)], alone, atol=1e-4)
         assert not row[len(alone) :, 0].any()
 
@@ -66,7 +57,7 @@ def shuffled_and_padded(scene, extra):
 
 @pytest.mark.parametrize("extra", [0, 7])
 def test_node_order_and_padding_change_nothing(sac, table, extra):
-    own, privileged = scenes(table, range(0, len(table), len(table) // 30))
+    own, privileged = graphs(table, range(0, len(table), len(table) // 30))
     changed = outputs(sac, shuffled_and_padded(own, extra), shuffled_and_padded(privileged, extra))
     assert torch.allclose(changed, outputs(sac, own, privileged), atol=1e-4)
 
@@ -96,40 +87,34 @@ def test_pooling_is_attention_with_one_query():
 def test_every_trainable_part_gets_a_gradient(varied, changes):
     settings = varied.replace(REPLAY_SIZE=500, **changes)
     sac, episode = stirred(settings), played(corridor(100, 30), settings)
-    replay = Replay(episode, settings)
-    replay.add(episode)
-    sac.update(replay.sample(32, np.random.default_rng(0), CPU, None))
+    sac.update(replay_of(episode, sac, 500).sample(32, np.random.default_rng(0)))
     trainable = {name: p for name, p in sac.named_parameters() if p.requires_grad}
     assert any("swin" in name for name in trainable)
     assert [name for name, p in trainable.items() if p.grad is None or not p.grad.any()] == []
 
 
 def test_the_silent_branches_of_new_networks_start_to_learn(varied, table):
-    sac, replay = new_sac(varied, CPU), Replay(table, varied.replace(REPLAY_SIZE=50))
-    replay.add(table)
+    replay = replay_of(table, sac := new_sac(varied))
     silent = [p for p in sac.parameters() if p.requires_grad and p.dim() == 2 and not p.any()]
     for _ in range(2):  # the first step opens the way to the Swin
-        sac.update(replay.sample(8, np.random.default_rng(0), CPU, None))
+        sac.update(replay.sample(8, np.random.default_rng(0)))
     assert silent
     assert all(parameter.any() for parameter in silent)
 
 
 def test_mixed_precision_stays_close_to_single(sac, varied, table):
-    inputs = scenes(table, range(0, len(table), 50))
+    inputs = graphs(table, range(0, len(table), 50))
     single, weights = outputs(sac, *inputs), sac.state_dict()
-    sac = new_sac(varied.replace(BFLOAT16_DEVICES="cpu"), CPU)
+    sac = new_sac(varied.replace(BFLOAT16_DEVICES="cpu"))
     sac.load_state_dict(weights)
     assert 0 < (outputs(sac, *inputs) - single).abs().max() < 0.03
-    replay = Replay(table, varied.replace(REPLAY_SIZE=50))
-    replay.add(table)
-    assert (
-        sac.update(replay.sample(4, np.random.default_rng(0), CPU, None))["loss/actor_gradient"] > 0
-    )
+    replay = replay_of(table, sac)
+    assert sac.update(replay.sample(4, np.random.default_rng(0)))["loss/actor_gradient"] > 0
 
 
 def test_without_travel_features_the_actor_ignores_them(varied, table):
     actor = stirred(varied.replace(USE_TRAVEL_FEATURES=False)).actor
-    scene, _ = scenes(table, [len(table) - 20])
+    scene, _ = graphs(table, [len(table) - 20])
     before = actor(scene).mean
     scene.nodes[..., 40:] = 7
     assert torch.equal(actor(scene).mean, before)
@@ -145,11 +130,11 @@ def test_the_swin_takes_any_size_and_remembers_none(settings):
 
 
 def test_tokens_lie_over_the_pixels_that_they_come_from(sac, table):
-    scene, _ = scenes(table, [0])
+    scene, _ = graphs(table, [0])
     scene.images = [(torch.tensor([0]), torch.zeros(1, 32, 32, dtype=torch.uint8))]
     scene.image_sizes = torch.tensor([32])
     scene.image_frames = torch.tensor([[10.0, 20, 4]])
-    places = sac.actor.encoder.map.read(scene).places
+    places = sac.actor.encoder.map.places(scene)[0]
     assert places.tolist() == [[[9, 19, 2], [11, 19, 2], [9, 21, 2], [11, 21, 2]]]
 
 

@@ -1,7 +1,4 @@
-import subprocess
-
 import numpy as np
-import psutil
 import pytest
 import torch
 from scipy.special import log_softmax
@@ -14,27 +11,29 @@ from core_sim.kernels.outlook import OUTLOOK_FEATURES
 from core_sim.metrics import Metrics
 from learner import pretrain, train, tune
 from learner.algorithms.ppo import PPO, Decisions
-from learner.data.batch import actor_batch
-from learner.data.prior_rollout import STANDING_FEATURES, Contests, Lessons, Practice, practise
-from learner.networks.prior import Prior, guesses, opinion
+from learner.data.prior_rollout import (
+    VALUE_FEATURES,
+    AreaSamples,
+    ContestedDecisions,
+    PriorEpisode,
+    fly,
+)
+from learner.networks.prior import Prior, area_logits, prior_logits
 from learner.players import PRETRAINED
 from learner.policy import decide
 from learner.training.domain_randomization import EpisodeSpec, check_randomization, randomize
-from learner.training.on_policy import read_state
-from learner.weights import load_actor, new_sac, read_weights
+from learner.training.on_policy import OnPolicyRun
+from learner.training.run import read_state
+from learner.weights import Stored, load_actor
 from tests.helpers import (
-    ENVIRONMENT,
     advance,
     assert_one_line,
-    command,
     corridor,
     easy_map,
     run,
     sets,
-    wait_for,
 )
-from tests.learner.conftest import played
-from tests.learner.runs import CPU, arguments, only_run, weights_of
+from tests.learner.runs import arguments, new_sac, only_run, resumed, weights_of
 
 QUICK = sets(PRETRAIN_EPISODES=2, PRETRAIN_VALIDATION_GAP=100)
 
@@ -51,20 +50,22 @@ def test_ppo_learns_to_choose_and_to_guess(settings):
     def episode():
         features, walls = rng.normal(size=3), rng.random(3) < 0.5
         seen = candidates(features, walls)
-        logs = log_softmax(opinion(weights, *seen))
+        logs = log_softmax(prior_logits(weights, *seen))
         choice = (logs + rng.gumbel(size=3)).argmax()
         metrics = Metrics(True, 1, 50 - 5 * features[choice], *[0] * 7)
-        standing = np.ones((1, STANDING_FEATURES), "f4"), np.zeros(1, "f4")
-        contests = Contests(*seen, [3], [choice], [logs[choice]], [0])
-        return Practice(metrics, contests, Lessons(*seen, np.where(walls, 1.0, 99)), *standing)
+        standing = np.ones((1, VALUE_FEATURES), "f4"), np.zeros(1, "f4")
+        contests = ContestedDecisions(*seen, [3], [choice], [logs[choice]], [0])
+        return PriorEpisode(
+            metrics, contests, AreaSamples(*seen, np.where(walls, 1.0, 99)), *standing
+        )
 
     for _ in range(40):
         weights = ppo.prior.arrays()
         ppo.update([episode() for _ in range(64)])
     weights = ppo.average.arrays()
-    logits = opinion(weights, *candidates([0, 1], [True, True]))
+    logits = prior_logits(weights, *candidates([0, 1], [True, True]))
     assert logits[1] - logits[0] > 2
-    walled, open_ = guesses(weights, *candidates([0, 0], [True, False]))
+    walled, open_ = area_logits(weights, *candidates([0, 0], [True, False]))
     assert walled.min() > 0 > open_.max()
 
 
@@ -74,13 +75,16 @@ def test_pretraining_repeats_resumes_and_leads_on_to_sac(maps, tmp_path):
         return only_run(tmp_path / name)
 
     def prior(folder):
-        return read_weights(weights_of(folder)).under("actor.prior.")
+        return Stored.read(weights_of(folder)).under("actor.prior.")
 
     first = pretrained("first")
-    before, decisions = prior(first), read_state(first).content["progress"]["decisions"]
+    before, decisions = (
+        prior(first),
+        read_state(first, "pretraining").content["progress"]["decisions"],
+    )
     torch.testing.assert_close(before, prior(pretrained("again")), rtol=0, atol=0)
     pretrain.main([f"--resume={first}", f"--decisions={decisions + 1}"])
-    assert read_state(first).content["progress"]["decisions"] > decisions
+    assert read_state(first, "pretraining").content["progress"]["decisions"] > decisions
     assert not torch.equal(before["scorer.direct"], prior(first)["scorer.direct"])
 
     onward = pretrained("onward", f"--init-from={weights_of(first)}", *sets(PRIOR_WIDTH=70))
@@ -97,63 +101,43 @@ def test_pretraining_repeats_resumes_and_leads_on_to_sac(maps, tmp_path):
     train.main([f"--resume={finished}", "--decisions=200"])
 
 
-def test_a_killed_run_leaves_no_worker_and_resumes(maps, tmp_path):
-    line = command("learner.pretrain", *arguments(maps, tmp_path, *QUICK))
-    with subprocess.Popen(line, env=ENVIRONMENT) as process:
-        try:
-            wait_for(lambda: list(tmp_path.glob("train/2*/tensorboard/*")), process)
-            wait_for(psutil.Process(process.pid).children, process)
-            workers = psutil.Process(process.pid).children()
-        finally:
-            process.kill()
-    alive = psutil.wait_procs(workers, 10)[1]
-    for worker in (left := [w for w in alive if w.status() != psutil.STATUS_ZOMBIE]):
-        worker.kill()
-    assert not left
-    pretrain.main([f"--resume={only_run(tmp_path)}", "--decisions=1"])
+def test_resuming_restores_everything(maps, tmp_path):
+    pretrain.main(arguments(maps, tmp_path, "--decisions=150", *QUICK))
+    stored = read_state(folder := only_run(tmp_path), "pretraining")
+    before = {name: tensor.clone() for name, tensor in stored.tensors.items()}
+    optimised = ("prior.scorer.first", "prior.area_head.first", "value.direct.weight")
+    assert {"random.cpu", *(f"adam.{name}.exp_avg" for name in optimised)} <= before.keys()
+    resumed(folder, OnPolicyRun).save_state()
+    assert read_state(folder, "pretraining").content == stored.content
+    torch.testing.assert_close(read_state(folder, "pretraining").tensors, before, rtol=0, atol=0)
+    assert weights_of(folder, "best").exists()
 
 
 @pytest.mark.parametrize("further", [0, 16])
 def test_an_heir_decides_as_its_prior_did(settings, further):
-    stored = read_weights(PRETRAINED)
-    old = Prior(width := stored.prior_settings()["PRIOR_WIDTH"])
+    stored = Stored.read(PRETRAINED)
+    old = Prior(width := stored.settings().PRIOR_WIDTH)
     old.load_state_dict(stored.under("actor.prior."))
     ppo = PPO(settings.replace(PRIOR_WIDTH=width + further))
-    episode = practise(old.arrays(), EpisodeSpec(easy_map("office"), settings, 0))
-    ppo.inherit(old, [episode])
+    episode = fly(old.arrays(), EpisodeSpec(easy_map("office"), settings, 0))
+    ppo.begin([episode], old)
     assert not torch.allclose(ppo.prior.whitening, old.whitening, atol=0.1)
     logs, _ = Decisions.of([episode], ppo.prior).under(ppo.prior)
-    assert logs.tolist() == pytest.approx(episode.contests.logs.tolist(), abs=0.01)
+    assert logs.tolist() == pytest.approx(episode.contested.log_probabilities.tolist(), abs=0.01)
 
 
 def test_an_actor_starts_as_its_prior(settings):
-    stored = read_weights(PRETRAINED)
-    actor = new_sac(settings.replace(**stored.prior_settings()), CPU).actor
+    stored = Stored.read(PRETRAINED)
+    actor = new_sac(
+        settings.replace(USE_PRIOR=True, PRIOR_WIDTH=stored.settings().PRIOR_WIDTH)
+    ).actor
     actor.prior.load_state_dict(stored.under("actor.prior."))
     observation = advance(Environment(easy_map("office"), actor.settings), 20).observe()
-    logits = opinion(actor.prior.arrays(), *observation.outlook)
+    logits = prior_logits(actor.prior.arrays(), *observation.outlook)
     action = decide(actor, observation, actor.settings)
     assert action.probabilities == pytest.approx(torch.tensor(logits).softmax(0), abs=0.01)
     heading = observation.graph.viewpoints.headings[action.viewpoint]
     assert action.heading == pytest.approx(heading % 360, abs=2)
-
-
-def test_divergences_match_torchs_own(settings):
-    settings = settings.replace(USE_PRIOR=True)
-    actor = new_sac(settings, CPU).actor
-    scene = actor_batch(played(easy_map("office"), settings), np.arange(20), CPU)
-    before = actor(scene)
-    assert before.divergences().abs().max() < 0.01
-    with torch.no_grad():
-        actor.gate.fill_(1)
-        actor.heading[-1].bias.fill_(0.3)
-    after, kinds = actor(scene), torch.distributions
-    viewpoints = kinds.kl_divergence(*(kinds.Categorical(c.probabilities) for c in (after, before)))
-    headings = kinds.kl_divergence(
-        kinds.Normal(after.mean, after.log_std.exp()), kinds.Normal(0, np.exp(-1.5))
-    )
-    expected = torch.stack([viewpoints, (after.probabilities * headings).sum(1)], 1)
-    assert torch.allclose(after.divergences(), expected, atol=1e-4)
 
 
 def test_variants_are_drawn_by_their_chances_and_checked_first(settings):

@@ -11,7 +11,9 @@ import time
 import psutil
 import pytest
 
+from learner import pretrain
 from learner.train import main
+from learner.training.run import read_state
 from tests.helpers import ENVIRONMENT, command, wait_for
 from tests.learner.runs import arguments, only_run, progress, tensorboard
 
@@ -42,7 +44,7 @@ def test_training_goes_on_when_a_collector_dies(maps, tmp_path):
         try:
             wait_for(lambda: any(tmp_path.glob("checkpoint/*/best.safetensors")), process)
             folder, children = only_run(tmp_path), psutil.Process(process.pid).children(True)
-            (collector,) = (c for c in children if "ray::Collector" in " ".join(c.cmdline()))
+            (collector,) = (c for c in children if "ray::Workers" in " ".join(c.cmdline()))
             collector.kill()
             time.sleep(1)
             before = progress(folder)
@@ -53,6 +55,44 @@ def test_training_goes_on_when_a_collector_dies(maps, tmp_path):
     assert progress(folder)["updates"] > before["updates"]
     assert max(tensorboard(folder)["run/collectors_replaced"].values()) == 1
     assert not psutil.wait_procs(children, timeout=20)[1], "Ray must not outlive the run"
+
+
+TOKEN = """
+import os, subprocess, sys
+from core_sim.settings import load_settings
+from learner.training.workers import start_workers
+with start_workers(abs, load_settings(NUM_META_AGENT=1)) as workers:
+    assert workers.result(workers.submit(0, -1)) == 1
+    ask = "import ray, sys; ray._raylet.GcsClient(sys.argv[1]).internal_kv_keys(b'', None, 5)"
+    line = [sys.executable, "-c", ask, workers.ray.get_runtime_context().gcs_address]
+    for env in os.environ, os.environ | {"RAY_AUTH_MODE": "disabled", "RAY_AUTH_TOKEN": ""}:
+        print(subprocess.run(line, env=env, capture_output=True).returncode == 0)
+"""
+
+
+def test_our_own_ray_answers_only_those_with_its_token(tmp_path):
+    """Even where Ray's own default is to have none."""
+    env = ENVIRONMENT | {"RAY_AUTH_MODE": "disabled", "HOME": str(tmp_path)}
+    printed = subprocess.check_output(isolated(sys.executable, "-c", TOKEN), env=env, text=True)
+    assert printed.split() == ["True", "False"]
+
+
+def test_a_killed_pretraining_leaves_no_worker_and_resumes(maps, tmp_path):
+    options = arguments(maps, tmp_path, NUM_META_AGENT=1, PRETRAIN_EPISODES=2)
+    with subprocess.Popen(
+        isolated(*command("learner.pretrain", *options)), env=ENVIRONMENT
+    ) as process:
+        try:
+            wait_for(lambda: list(tmp_path.glob("train/2*/tensorboard/*")), process)
+            children = psutil.Process(process.pid).children(True)
+        finally:
+            process.kill()
+    alive = psutil.wait_procs(children, 30)[1]
+    for child in (left := [c for c in alive if c.status() != psutil.STATUS_ZOMBIE]):
+        child.kill()
+    assert children
+    assert not left
+    pretrain.main([f"--resume={only_run(tmp_path)}", "--decisions=1", "--set=NUM_META_AGENT=0"])
 
 
 def test_a_run_touches_nothing_but_loopback(maps, tmp_path):
@@ -68,7 +108,8 @@ def test_a_run_touches_nothing_but_loopback(maps, tmp_path):
     assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
-def test_two_nodes_that_lack_our_code_both_collect(maps, tmp_path):
+@pytest.mark.parametrize(("module", "kind"), [("train", "state"), ("pretrain", "pretraining")])
+def test_two_nodes_that_lack_our_code_both_collect(maps, tmp_path, module, kind):
     """The nodes' processes end with the namespace of process ids that they live in."""
     line = [
         "unshare",
@@ -78,17 +119,23 @@ def test_two_nodes_that_lack_our_code_both_collect(maps, tmp_path):
         sys.executable,
         "-m",
         "tests.learner.cluster",
+        f"learner.{module}",
     ]
     options = arguments(
-        maps, tmp_path, "--decisions=600", NUM_META_AGENT=2, RAY_ADDRESS="198.18.0.1:6379"
+        maps,
+        tmp_path,
+        "--decisions=600",
+        "--set=PRETRAIN_EPISODES=4",
+        NUM_META_AGENT=2,
+        RAY_ADDRESS="198.18.0.1:6379",
     )
     subprocess.run(
         isolated(*line, *options), env=ENVIRONMENT, cwd=tmp_path, check=True, timeout=300
     )
-    decisions_by_node = json.loads((tmp_path / "nodes.json").read_text())
-    assert decisions_by_node.keys() == {"198.18.0.1", "198.18.0.2"}
-    assert min(decisions_by_node.values()) > 0
-    assert progress(only_run(tmp_path))["updates"] > 0
+    calls_by_node = json.loads((tmp_path / "nodes.json").read_text())
+    assert calls_by_node.keys() == {"198.18.0.1", "198.18.0.2"}
+    assert min(calls_by_node.values()) > 1
+    assert read_state(only_run(tmp_path), kind).content["progress"]["updates"] > 0
 
 
 def test_a_full_disk_leaves_a_run_that_resumes(maps, tmp_path):
@@ -107,7 +154,7 @@ def test_a_full_disk_leaves_a_run_that_resumes(maps, tmp_path):
         line, env=ENVIRONMENT, cwd=tmp_path, capture_output=True, text=True, timeout=200
     )
     assert (tmp_path / "status").read_text() == "1\n"
-    assert re.match("error: .*No space left", result.stderr.splitlines()[-1]), result.stderr
+    assert re.search("(?m)^error: .*No space left", result.stderr), result.stderr
     folder = only_run(tmp_path / "copy")
     saved = progress(folder)["decisions"]
     main(["--resume", str(folder), f"--decisions={saved + 60}", "--set=SWANLAB_MODE=disabled"])

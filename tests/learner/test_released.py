@@ -1,51 +1,60 @@
-"""Files of earlier versions, from tiny runs on generated rooms. Those of 0.3.0 have a prior."""
+"""Files that commit 9cea787 wrote, in tiny runs on generated rooms. The state has a prior."""
 
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+import torch
 from safetensors.numpy import load_file
 
 from core_sim.environment import Environment
+from core_sim.settings import load_settings
 from learner import pretrain, train
-from learner.migration import FIRST_FEATURES
-from learner.networks.prior import opinion
+from learner.players import named_player
 from learner.policy import decide
-from learner.training import on_policy as pretrainer
-from learner.training import run
+from learner.training.run import read_state
 from learner.weights import load_actor
 from tests.helpers import advance, easy_map
+from tests.learner.runs import graphs, resumed, weights_of
 
 RELEASED = Path(__file__).with_name("released")
 
 
-@pytest.mark.parametrize("version", ["0.1.0", "0.3.0"])
-def test_released_weights_fly(version):
-    actor = load_actor(RELEASED / version / "policy.safetensors")
-    env = Environment(easy_map(), actor.settings)
+def test_released_weights_load_whole_and_fly():
+    actor, stored = load_actor(path := RELEASED / "policy.safetensors"), load_file(path)
+    for name, tensor in actor.state_dict().items():
+        assert "swin" in name or np.array_equal(tensor, stored[f"actor.{name}"])
+    env = advance(Environment(easy_map("office"), actor.settings), 5)
     env.step(decide(actor, env.observe(), actor.settings))
-    assert env.decisions == 1
+    assert env.decisions == 6
 
 
-def test_a_released_prior_decides_as_it_did():
-    actor = load_actor(path := RELEASED / "0.3.0" / "policy.safetensors")
-    stored = {name.removeprefix("actor.prior."): array for name, array in load_file(path).items()}
-    rows, close_ups = advance(Environment(easy_map("office"), actor.settings), 20).observe().outlook
-    expected = opinion(stored, rows[:, :FIRST_FEATURES], close_ups)
-    assert expected.std() > 0.01
-    assert opinion(actor.prior.arrays(), rows, close_ups) == pytest.approx(expected, abs=1e-4)
+def test_released_weights_bring_their_graph_unless_it_is_chosen():
+    path = str(RELEASED / "policy.safetensors")
+    brought = named_player(path, load_settings()).settings
+    assert (brought["MIN_CLUSTER_CELLS"], brought["TURN_COST"]) == (8, 0)
+    assert (
+        "MIN_CLUSTER_CELLS" not in named_player(path, load_settings(MIN_CLUSTER_CELLS=1)).settings
+    )
 
 
-@pytest.mark.parametrize(
-    ("version", "command", "state", "count"),
-    [
-        ("0.1.0", train, run, "updates"),
-        ("0.3.0", train, run, "updates"),
-        ("0.3.0", pretrain, pretrainer, "episodes"),
-    ],
-)
-def test_a_released_run_resumes(tmp_path, version, command, state, count):
-    folder = shutil.copytree(RELEASED / version, tmp_path / "train" / "run")
-    before = state.read_state(folder).content["progress"]
+def test_a_released_run_keeps_its_replay_and_is_held_to_its_prior():
+    run, stored = resumed(RELEASED), load_file(RELEASED / "state.safetensors")
+    table = run.replay.contents()
+    for new, old in [("edges", "edges"), ("image", "image"), ("candidate_features", "outlook")]:
+        assert np.array_equal(table.fields[new], stored[f"replay.{old}"])
+    own, reference = graphs(table, range(len(table)))[0], run.algorithm.reference
+    prior = reference.prior(own.candidate_features, own.close_ups)
+    assert torch.equal(reference(own).logits[own.candidate_mask], prior[own.candidate_mask])
+    assert not reference(own).mean.any()
+    assert run.algorithm.actor.gate.any()
+
+
+@pytest.mark.parametrize(("command", "kind"), [(train, "state"), (pretrain, "pretraining")])
+def test_a_released_run_resumes(tmp_path, command, kind):
+    folder = shutil.copytree(RELEASED, tmp_path / "train" / "run")
+    before = read_state(folder, kind).content["progress"]
     command.main([f"--resume={folder}", f"--decisions={before['decisions'] + 40}"])
-    assert state.read_state(folder).content["progress"][count] > before[count] > 0
+    assert read_state(folder, kind).content["progress"]["updates"] > before["updates"] > 0
+    assert load_actor(weights_of(folder)).settings.USE_PRIOR

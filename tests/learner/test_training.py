@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 from functools import partial
@@ -18,21 +19,24 @@ from core_sim.files import header
 from core_sim.maps.generate import generate
 from core_sim.maps.map import TIERS
 from core_sim.settings import load_settings
-from learner.data.batch import actor_batch
+from learner.evaluation import evaluate
 from learner.networks.swin import Swin, new_swin
+from learner.players import named_player
 from learner.policy import play_together
 from learner.train import main
-from learner.training.curriculum import Curriculum, Verdict
-from learner.training.run import read_state, resume
-from learner.weights import VERSION, load_actor, new_sac, read_weights, save_weights
-from tests.helpers import ENVIRONMENT, assert_one_line, command, run, sets, wait_for
+from learner.training.curriculum import Curriculum, Validation
+from learner.training.run import read_state
+from learner.weights import VERSION, Stored, load_actor, save_weights
+from tests.helpers import ENVIRONMENT, assert_one_line, command, corridor, run, sets, wait_for
 from tests.learner.conftest import stirred
 from tests.learner.runs import (
-    CPU,
     QUICK,
     arguments,
+    graphs,
+    new_sac,
     only_run,
     progress,
+    resumed,
     tensorboard,
     train,
     weights_of,
@@ -62,7 +66,7 @@ def test_a_seed_repeats_a_run(maps, tmp_path):
 def test_episodes_in_flight_do_not_end_the_warm_up(maps, tmp_path):
     changes = {"PARALLEL_EPISODES": 16, "WARMUP_DECISIONS": 300, "REPLAY_SIZE": 1000}
     folder = train(maps, tmp_path, decisions=360, **changes)
-    assert 0 < len(read_state(folder).tensors["replay.reward"]) < 300
+    assert 0 < len(read_state(folder, "state").tensors["replay.reward"]) < 300
     assert progress(folder)["updates"] == 0
     main([f"--resume={folder}", "--decisions=700"])
     assert progress(folder)["updates"] > 0
@@ -70,11 +74,11 @@ def test_episodes_in_flight_do_not_end_the_warm_up(maps, tmp_path):
 
 def test_a_resumed_run_goes_on_averaging_and_saves_the_average(maps, tmp_path):
     folder = train(maps, tmp_path)
-    stored, name = read_state(folder), "encoder.merge.weight"
+    stored, name = read_state(folder, "state"), "encoder.merge.weight"
     saved = load_file(weights_of(folder))[f"actor.{name}"]
     assert torch.equal(saved, stored.tensors[f"average.{name}"])
     assert not torch.equal(saved, stored.tensors[f"actor.{name}"])
-    sac = resume(stored, load_settings(**stored.settings()), CPU).sac
+    sac = resumed(folder).algorithm
     assert sac.updates == progress(folder)["updates"] > 0
 
 
@@ -90,14 +94,14 @@ def test_a_frozen_backbone_reads_no_image_twice_in_a_run(maps, settings, tmp_pat
 
 def test_resuming_restores_everything(maps, tmp_path):
     folder = train(maps, tmp_path)
-    stored = read_state(folder)
+    stored = read_state(folder, "state")
     before = {name: tensor.clone() for name, tensor in stored.tensors.items()}
     parts = {name.split(".")[0] for name in before}
     assert parts >= {"average", "target", "adam", "replay", "random"}
     assert stored.content["progress"]["updates"] > 0
-    resume(stored, load_settings(**stored.content["settings"]), CPU).save()
-    assert read_state(folder).content == stored.content
-    torch.testing.assert_close(read_state(folder).tensors, before, rtol=0, atol=0)
+    resumed(folder).save_state()
+    assert read_state(folder, "state").content == stored.content
+    torch.testing.assert_close(read_state(folder, "state").tensors, before, rtol=0, atol=0)
 
 
 def test_both_tools_read_back_the_same_unbroken_curves(maps, tmp_path):
@@ -150,8 +154,58 @@ def test_a_new_run_starts_from_weights_or_names_the_mismatch(maps, tmp_path):
     weights = weights_of(train(maps, tmp_path / "first"))
     second = train(maps, tmp_path / "second", "--init-from", weights, decisions=1)
     torch.testing.assert_close(load_file(weights_of(second)), load_file(weights), rtol=0, atol=0)
-    with pytest.raises(InputError, match=r"EMBEDDING_DIM is 48 there, not 64; GAT_LAYERS is 2"):
-        train(maps, tmp_path / "third", "--init-from", weights, EMBEDDING_DIM=64, GAT_LAYERS=3)
+    with pytest.raises(InputError, match=r"EMBEDDING_DIM is 48 there, not 64; GAT_HEADS is 2"):
+        train(maps, tmp_path / "third", "--init-from", weights, EMBEDDING_DIM=64, GAT_HEADS=4)
+
+
+def test_more_layers_and_features_change_nothing_at_first(varied, table, maps, tmp_path, capsys):
+    old = varied.replace(USE_TRAVEL_FEATURES=False, CLUSTER_RADIUS=3)
+    sac, weights = stirred(old), tmp_path / "w.safetensors"
+    save_weights(sac.published(), old, weights, {})
+    more = {"GAT_LAYERS": 3, "GCN_LAYERS": 2}
+    folder = train(maps, tmp_path, "--init-from", weights, decisions=1, **more)
+    printed, (own, privileged) = capsys.readouterr().out, graphs(table, range(0, len(table), 40))
+    for words in ("actor.encoder.gat.2", "critic.encoder.gcn.layers.1", "embed_nodes[path_length]"):
+        assert words in printed
+    assert "CLUSTER_RADIUS is 3.0 there, not 8.0" in printed
+    grown = resumed(folder).algorithm
+    assert torch.allclose(grown.actor(own).logits, sac.average(own).logits, atol=1e-4)
+    assert torch.allclose(
+        grown.target(privileged).contexts, sac.critic(privileged).contexts, atol=1e-4
+    )
+    main([f"--resume={folder}", "--decisions=150"])
+    assert resumed(folder).algorithm.actor.encoder.gcn.layers[1].weight.any()
+
+    train(maps, tmp_path / "less", "--init-from", weights_of(folder), decisions=1)
+    assert "left out: actor.encoder.gat.2" in capsys.readouterr().out
+
+
+def test_weights_fly_on_their_own_graph_unless_another_is_chosen(settings, tmp_path):
+    own, path = settings.replace(CLUSTER_RADIUS=3), tmp_path / "w.safetensors"
+    save_weights(new_sac(own).published(), own, path, {})
+
+    def flown(**chosen):
+        given = load_settings(**chosen)
+        return evaluate([named_player(str(path), given)], [corridor(60, 40)], given)[0].metrics
+
+    assert flown() == flown(CLUSTER_RADIUS=3) != flown(CLUSTER_RADIUS=settings.CLUSTER_RADIUS)
+
+
+def test_resuming_overwrites_no_other_runs_weights_and_no_better_ones(maps, tmp_path):
+    folder = train(maps, tmp_path)
+    best, before = weights_of(folder, "best"), weights_of(folder).read_bytes()
+    copy = shutil.copytree(folder, tmp_path / "backup" / folder.name)
+    main([f"--resume={copy}", "--decisions=200"])
+    assert weights_of(folder).read_bytes() == before
+    assert list(copy.glob("checkpoint/*/policy.safetensors"))
+
+    run = resumed(folder)  # as if killed after a better validation than its state knows of
+    run.progress.best = [2, -0.01]
+    run.save_weights(best=True)
+    before = best.read_bytes()
+    main([f"--resume={folder}", "--decisions=300"])
+    assert progress(folder)["validated_at"] >= 200
+    assert best.read_bytes() == before
 
 
 @pytest.mark.parametrize("pretrained", [False, True])
@@ -159,8 +213,8 @@ def test_saved_weights_act_the_same_and_need_nothing_else(varied, table, tmp_pat
     if pretrained:
         new_swin(varied).model.save_pretrained(tmp_path / "swin")
         varied = varied.replace(SWIN_BACKBONE=str(tmp_path / "swin"))
-    sac, scene = stirred(varied), actor_batch(table, np.arange(0, len(table), 40), CPU)
-    save_weights(sac, tmp_path / "w.safetensors", {})
+    sac, scene = stirred(varied), graphs(table, np.arange(0, len(table), 40))[0]
+    save_weights(sac.published(), varied, tmp_path / "w.safetensors", {})
     for file in tmp_path.glob("swin/*"):
         file.unlink()
     loaded = load_actor(tmp_path / "w.safetensors").requires_grad_(False)
@@ -169,8 +223,8 @@ def test_saved_weights_act_the_same_and_need_nothing_else(varied, table, tmp_pat
 
 def test_damaged_foreign_and_future_weights_are_refused(settings, tmp_path):
     path = tmp_path / "w.safetensors"
-    save_weights(new_sac(settings, CPU), path, {})
-    whole, stored = path.read_bytes(), read_weights(path)
+    save_weights(new_sac(settings).published(), settings, path, {})
+    whole, stored = path.read_bytes(), Stored.read(path)
     tensors = {name: tensor.clone() for name, tensor in stored.tensors.items()}
     fewer = {name: tensor for name, tensor in tensors.items() if "merge" not in name}
     for spoil, words in [
@@ -178,6 +232,7 @@ def test_damaged_foreign_and_future_weights_are_refused(settings, tmp_path):
         (lambda: torch.save(tensors, path), "damaged, or not a weights file"),
         (lambda: save_file(tensors, path), "not a weights file"),
         (lambda: save_file(tensors, path, header("weights", VERSION + 1, {})), "newer zlr-explore"),
+        (lambda: save_file(tensors, path, header("weights", 1, {})), "never released"),
         (lambda: save_file(fewer, path, header("weights", VERSION, stored.content)), "merge"),
     ]:
         spoil()
@@ -220,17 +275,17 @@ def test_the_curriculum_promotes_on_results_and_keeps_earlier_tiers(settings):
     ranges = {"TRAIN_COMM_RANGE": (10, np.inf), "TRAIN_FOV": (60, 90), "TRAIN_SENSOR_RANGE": (5, 8)}
     maps, rng = [generate("rooms", tier, 0, 0.4) for tier in TIERS], np.random.default_rng(0)
     curriculum = Curriculum(maps, maps, settings.replace(**ranges))
-    (verdict,) = curriculum.validate(partial(play_together, new_sac(settings, CPU).actor)).values()
+    (verdict,) = curriculum.validate(partial(play_together, new_sac(settings).actor)).values()
 
     def drawn():
-        return [curriculum.draw(rng, False) for _ in range(200)]
+        return [curriculum.draw(rng) for _ in range(200)]
 
-    assert not curriculum.promote({"easy": Verdict(verdict.episodes, 1.2)})
-    assert {job.tier for job in drawn()} == {"easy"}
-    assert curriculum.promote({"easy": Verdict(verdict.episodes, 0.9)})
+    assert not curriculum.promote({"easy": Validation(verdict.episodes, 1.2)})
+    assert {job.site.tier(0.4) for job in drawn()} == {"easy"}
+    assert curriculum.promote({"easy": Validation(verdict.episodes, 0.9)})
     jobs = drawn()
-    assert 45 < sum(job.tier == "easy" for job in jobs) < 90
-    assert len({job.map.packed for job in jobs}) == 16
+    assert 45 < sum(job.site.tier(0.4) == "easy" for job in jobs) < 90
+    assert len({job.site.packed for job in jobs}) == 16
     assert {job.settings.DRONES for job in jobs} == set(range(2, 9))
     for name, (low, high) in ranges.items():
         values = {getattr(job.settings, name.removeprefix("TRAIN_")) for job in jobs}
@@ -243,6 +298,7 @@ def test_the_curriculum_promotes_on_results_and_keeps_earlier_tiers(settings):
     [
         (["--set", "REPLAY_SIZE=100000000000"], "GB is free"),
         (["--set", "BATCH_SISE=3"], "try BATCH_SIZE"),
+        (["--set", "ALGORITHM=td3"], "ALGORITHM: choose from sac"),
         (["--profile", "tiny"], "unknown profile"),
         (["--minutes", "-1"], "--minutes"),
         (["--init-from", "gone"], "gone: no such file"),
