@@ -108,7 +108,7 @@ def play_episodes(
         for k in (k for k, path in enumerate(paths) if path is None):
             digest = map_record(maps[k])["sha256"][:12]  # so that it replaces no other map
             paths[k] = png = traces.parent / "maps" / f"{map_stems[k]}_{digest}.png"
-            write_png(maps[k], png)
+            write_png(maps[k], png, settings.CELL_SIZE)
     sizes, jobs = list(team_sizes or [settings.DRONES]), []
     for player, label in zip(
         players, file_stems([Path(p.name).stem for p in players]), strict=True

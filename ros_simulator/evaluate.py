@@ -68,7 +68,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             row = mission.judge.row(options)
         else:
             folder = out / f"flight_{number}"
-            write_png(site, folder / "map.png")
+            write_png(site, folder / "map.png", settings.CELL_SIZE)
             with launched(folder, map=folder / "map.png", **shared) as process:
                 process.wait()
             row = result_in(folder)

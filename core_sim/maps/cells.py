@@ -7,6 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from core_sim.arrays import Bools, Ints
+from core_sim.errors import InputError
+from core_sim.kernels.grid import MAX_SIDE
+from core_sim.maps.map import DATASET_CELL, Map, largest_region, nearest_cell
 
 DRONE_RADIUS = 0.3  # metres
 DETOUR = 2  # cells; a way round that is no more than this longer is the same passage
@@ -27,6 +30,31 @@ def to_cells(free: Bools, pixel: float, cell_size: float, radius: float = DRONE_
     # A path lies up to 0.71 pixels from the centres of its pixels, and a wall's face 0.5 from its.
     fits = _eroded(free, radius / pixel - 0.25)
     return _Passages(free, fits, cells, [_firsts(side, ratio) for side in free.shape]).opened()
+
+
+def regrained(site: Map, cell_size: float, was: float = DATASET_CELL) -> Map:
+    """The same place in cells of another size."""
+    if cell_size == was:
+        return site
+    x, y = ((at + 0.5) * was for at in site.start)
+    return map_of(site.name, site.reachable, was, cell_size, (x, y))
+
+
+def map_of(
+    name: str, floor: Bools, pixel: float, cell_size: float, start: tuple[float, float]
+) -> Map:
+    """From the pixels of one connected floor, and a start in metres from their corner."""
+    refuse_too_large(name, floor.shape, pixel, cell_size)
+    cells = to_cells(floor, pixel, cell_size)
+    if not cells.any():
+        raise InputError(f"{name}: no cell of {cell_size:g} m fits in it: lower CELL_SIZE")
+    x, y = (at / cell_size - 0.5 for at in start)
+    return Map.of(name, cells, nearest_cell(largest_region(cells), (x, y)))
+
+
+def refuse_too_large(name: str, shape: Sequence[int], pixel: float, cell_size: float) -> None:
+    if max(shape) * pixel / cell_size > MAX_SIDE + 1e-6:
+        raise InputError(f"{name}: more than {MAX_SIDE} cells of {cell_size:g} m a side")
 
 
 def whole_cells(pixels: Bools, ratio: float) -> Bools:
@@ -102,9 +130,8 @@ class _Passages:
             if self.whole[route[-1]]:
                 needed = not self._joined(first, last, len(route) - 1 + DETOUR)
             else:
-                needed = not (
-                    self.owner[last] or self._walled_off(route[-1]) != self._neighbours(last)
-                )
+                out_of_reach = self._walled_off(route[-1]) == self._neighbours(last)
+                needed = out_of_reach and not self.owner[last]
             if needed:
                 self._open(route)
         return self.owner.reshape(self.shape)[1:-1, 1:-1] > 0

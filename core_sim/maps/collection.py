@@ -30,6 +30,12 @@ class Collection:
     def split(self, name: str) -> list[Map]:
         return [m for m, split in zip(self.maps, self.splits, strict=True) if SPLITS[split] == name]
 
+    def missing_from(self, other: "Collection") -> list[Map]:
+        """The maps that the other lacks, or has in another split."""
+        kept = {(m.packed, m.start, s) for m, s in zip(other.maps, other.splits, strict=True)}
+        own = zip(self.maps, self.splits, strict=True)
+        return [m for m, split in own if (m.packed, m.start, split) not in kept]
+
 
 @dataclass(frozen=True, slots=True)
 class Placement:

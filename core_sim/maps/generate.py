@@ -9,8 +9,9 @@ import numpy as np
 from core_sim.errors import InputError
 from core_sim.kernels.grid import FREE, OCCUPIED, Grid
 from core_sim.kernels.paths import Paths
+from core_sim.maps.cells import regrained
 from core_sim.maps.families import ALL_FAMILIES, NATURAL_SIZES
-from core_sim.maps.map import TIERS, Map
+from core_sim.maps.map import DATASET_CELL, TIERS, Map
 from core_sim.parallel import spread
 
 SIDES = 90, 330  # cells
@@ -36,8 +37,8 @@ def generate(family: str, tier: str | None, seed: int | str, cell_size: float) -
         roomy = free[row - 2 : row + 3, column - 2 : column + 3].all()
         if roomy and reachable.sum() > 0.9 * free.sum():
             site = Map.of(name, reachable, (column, row))
-            if tier in (None, site.tier(cell_size)):
-                return site
+            if tier in (None, site.tier(DATASET_CELL)):
+                return regrained(site, cell_size)
     raise InputError(f"grade in parameter.py calls none of {ATTEMPTS} {family} maps {tier}")
 
 

@@ -52,6 +52,10 @@ class Map:
     def cells(self) -> Bytes:
         return _cells(self.free)
 
+    @property
+    def reachable(self) -> Bools:
+        return Paths(Grid(self.cells), self.start).reached()
+
     def tier(self, cell_size: float) -> str:
         tier = parameters()["grade"](self.reachable_cells * cell_size**2, self.density)
         if tier not in TIERS:
@@ -86,6 +90,17 @@ def oriented(grid: np.ndarray, symmetry: int) -> np.ndarray:
 def cropped(free: Bools) -> Bools:
     rows, columns = np.flatnonzero(free.any(1)), np.flatnonzero(free.any(0))
     return free[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+
+
+def border(grid: np.ndarray) -> np.ndarray:
+    return np.concatenate([grid[0], grid[-1], grid[:, 0], grid[:, -1]])
+
+
+def nearest_cell(free: Bools, cell: tuple[float, float]) -> tuple[int, int]:
+    """The column and row of the free cell nearest a column and row."""
+    rows, columns = np.nonzero(free)
+    nearest = np.hypot(columns - cell[0], rows - cell[1]).argmin()
+    return int(columns[nearest]), int(rows[nearest])
 
 
 def largest_region(free: Bools) -> Bools:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,21 +10,24 @@ import numpy as np
 
 from core_sim.errors import InputError
 from core_sim.maps.buildings import BUILDINGS
+from core_sim.maps.cells import regrained
 from core_sim.maps.collection import TEST, collect, collection_path, previous_collection
 from core_sim.maps.families import ALL_FAMILIES, FAMILIES
 from core_sim.maps.generate import generate_all
-from core_sim.maps.map import SPLITS, TIERS, Map
+from core_sim.maps.map import DATASET_CELL, SPLITS, TIERS, Map
 from core_sim.maps.reading import Reading, map_files, read_all
+from core_sim.parallel import spread
 from core_sim.settings import Settings
 
 GROUPS = ("all", *TIERS, BUILDINGS, "generated", *ALL_FAMILIES)
 MAPS_HELP = (
     "files, folders, or GROUP/SPLIT[/NAME]: a split (train, val, test) of the collection (all, "
     f"{', '.join(TIERS)}), of the real floors ({BUILDINGS}) or of generated maps (generated, "
-    f"{', '.join(ALL_FAMILIES)})"
+    f"{', '.join(ALL_FAMILIES)}); in training, SOURCE:N is drawn N times as often"
 )
 COMMAND = "python -m core_sim.maps"
 MOST_NOTES = 10
+MOST_WEIGHT = 1000
 FEWEST_TO_HOLD_OUT = 20  # layouts
 
 
@@ -45,24 +49,41 @@ def find_maps(sources: Sequence[str], settings: Settings) -> list[Map]:
 
 def training_maps(sources: Sequence[str], settings: Settings) -> tuple[list[Map], list[Map]]:
     """Maps to train on, and others to validate on; with no sources, those two splits."""
-    splits, readings = _resolve(sources or [_default("train", settings)], settings)
+    weights = [_weighted(source) for source in sources or [_default("train", settings)]]
+    splits, readings = _resolve([source for source, _ in weights], settings)
+    targets = [(_target(source, settings), weight) for source, weight in weights]
     train, validation = [], []
-    for split in splits:
+    for split, weight in targets:
+        if not isinstance(split, Split):
+            continue
         if split.part != "train":
             raise InputError(f"{split}: only a train split can be trained on")
         own_train = _split(split, settings)
         own_validation = _whole_split(split.group, "val", settings)
         held_out = {site.packed for site in own_validation}  # KTH lists two floors twice
-        train += [site for site in own_train if site.packed not in held_out]
+        train += weight * [site for site in own_train if site.packed not in held_out]
         validation += own_validation
     if readings:
         own_train, own_validation = _hold_out(readings, settings)
-        train, validation = train + own_train, validation + own_validation
+        heavy = [(path, w) for path, w in targets if isinstance(path, Path) and w > 1]
+        repeats = {str(file): weight for path, weight in heavy for file in map_files([path])}
+        train += [site for site in own_train for _ in range(repeats.get(site.name, 1))]
+        validation += own_validation
     if not train:
         raise InputError(f"{splits[0]}: every map is also a validation map")
     if not validation:
         _say("too few layouts to hold any out: validating on the training maps")
     return train, validation or train
+
+
+def _weighted(source: str) -> tuple[str, int]:
+    """`SOURCE:N` is drawn N times as often as SOURCE."""
+    name, colon, weight = source.rpartition(":")
+    if not (colon and weight.isdecimal()) or Path(source).exists():
+        return source, 1
+    if not 1 <= float(weight) <= MOST_WEIGHT:
+        raise InputError(f"{source}: a weight is 1 to {MOST_WEIGHT}")
+    return name, int(weight)
 
 
 def tuning_maps(sources: Sequence[str], settings: Settings) -> list[Map]:
@@ -115,22 +136,38 @@ def _default(part: str, settings: Settings) -> str:
 
 
 def _resolve(sources: Sequence[str], settings: Settings) -> tuple[list[Split], list[Reading]]:
-    splits, paths = [], []
-    for source in sources:
-        group, part, name = [*source.rstrip("/").split("/", 2), "", ""][:3]
-        if Path(source).exists():
-            paths.append(Path(source))
-        elif group in GROUPS and part in SPLITS:
-            splits.append(Split(group, part, name))
-        else:
-            paths.append(Path(settings.MAP_FOLDER if group == BUILDINGS else "", source))
-    readings = _read(paths, settings)
-    notes = [f"{reading.path}: {note}" for reading in readings for note in reading.notes]
-    for note in notes[:MOST_NOTES]:
-        _say(note)
-    if len(notes) > MOST_NOTES:
-        _say(f"and {len(notes) - MOST_NOTES} more notes: see {COMMAND} check")
-    return splits, readings
+    targets = [_target(source, settings) for source in sources]
+    readings = _read([path for path in targets if isinstance(path, Path)], settings)
+    for line in what_was_read(readings, settings.CELL_SIZE):
+        _say(line)
+    return [split for split in targets if isinstance(split, Split)], readings
+
+
+def _target(source: str, settings: Settings) -> Split | Path:
+    group, part, name = [*source.rstrip("/").split("/", 2), "", ""][:3]
+    if Path(source).exists():
+        return Path(source)
+    if group in GROUPS and part in SPLITS:
+        return Split(group, part, name)
+    return Path(settings.MAP_FOLDER if group == BUILDINGS else "", source)
+
+
+def what_was_read(readings: Sequence[Reading], cell_size: float) -> list[str]:
+    """A line for each of a few maps. Of many, their range, and those of which there is a doubt."""
+    usable = shown = [reading for reading in readings if reading.map]
+    lines = []
+    if len(usable) > MOST_NOTES:
+        areas = [r.map.reachable_cells * cell_size**2 for r in usable if r.map]
+        shown = [reading for reading in usable if reading.notes or reading.scale_is_assumed]
+        lines.append(
+            f"read {len(usable):,} maps with {min(areas):,.0f} to {max(areas):,.0f} m² reachable; "
+            f"{COMMAND} check lists each one's size and start"
+        )
+    for reading in shown[:MOST_NOTES]:
+        lines.append("; ".join([f"{reading.path}: {reading.summary(cell_size)}", *reading.notes]))
+    if len(shown) > MOST_NOTES:
+        lines.append(f"and {len(shown) - MOST_NOTES:,} more with notes")
+    return lines
 
 
 def _read(paths: Sequence[Path], settings: Settings) -> list[Reading]:
@@ -165,7 +202,11 @@ def _whole_split(group: str, part: str, settings: Settings) -> list[Map]:
                 f"{group}/{part}: no collection at {collection_path(settings)}: run "
                 f"{COMMAND} download && {COMMAND} build, or use generated/{part}"
             )
-        return [m for m in collection.split(part) if group in ("all", m.tier(settings.CELL_SIZE))]
+        maps = [m for m in collection.split(part) if group in ("all", m.tier(DATASET_CELL))]
+        if settings.CELL_SIZE == DATASET_CELL:
+            return maps
+        work = partial(regrained, cell_size=settings.CELL_SIZE)
+        return list(spread(work, maps, "resampling maps", chunk=64))
     seeds = [f"{part}{k}" for k in range(settings.GENERATED_MAPS[SPLITS.index(part)])]
     families = [group] if group in ALL_FAMILIES else list(FAMILIES)
     return generate_all(families, None, seeds, settings.CELL_SIZE)

@@ -1,5 +1,6 @@
 import csv
 import shutil
+from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
 
@@ -40,7 +41,7 @@ def edited(site, cells):
 
 
 def checked():
-    main(["check", "--out", "report"])
+    main(["check", "--out", "report", "--overwrite"])
     with Path("report/maps.csv").open(encoding="utf-8") as file:
         return {
             Path(row["file"]).relative_to("map").as_posix(): row for row in csv.DictReader(file)
@@ -202,6 +203,17 @@ def test_with_no_maps_named_and_no_collection_they_are_generated(settings, capsy
     assert "using generated maps (generated/train)" in capsys.readouterr().err
 
 
+def test_a_weight_repeats_a_source_in_training(settings):
+    add("a", range(2))
+    add("b:2", [2])
+    settings = settings.replace(GENERATED_MAPS=(1, 1, 1))
+    train, validation = training_maps(["hall/train:3", "map/a:2", "map/b:2"], settings)
+    assert sorted(Counter(train).values()) == [1, 2, 2, 3, 3, 3]
+    assert len(validation) == 3
+    with pytest.raises(InputError, match="a weight is 1 to"):
+        training_maps(["hall/train:0"], settings)
+
+
 def test_tuning_leaves_test_layouts_alone(settings):
     add("maps_test_MARVEL", range(2))
     add("a", range(40))
@@ -213,3 +225,34 @@ def test_tuning_leaves_test_layouts_alone(settings):
     for source, words in (("map/maps_test_MARVEL", "held out"), ("all/test", "not for tuning")):
         with pytest.raises(InputError, match=words):
             tuning_maps([source], settings)
+
+
+def test_check_and_generate_replace_nothing_unasked():
+    main(generating := ["generate", "--family=hall", "--tier=easy", "--count=1"])
+    main(generating)  # the same map again loses nothing
+    (own := Path("map/generated/hall_easy_0.png")).write_bytes(b"edited")
+    with pytest.raises(InputError, match=r"hall_easy_0.png: already there.*--overwrite"):
+        main(generating)
+    assert own.read_bytes() == b"edited"
+    main([*generating, "--overwrite"])
+
+    main(["check"])
+    (table := Path("results/maps/maps.csv")).write_text("annotated")
+    main(["check"])
+    with pytest.raises(InputError, match="already there"):
+        main(["check", "--out", "results/maps"])
+    assert table.read_text() == "annotated"
+    main(["check", "--overwrite"])
+    assert table.read_text() == Path("results/maps-2/maps.csv").read_text()
+
+
+def test_a_build_drops_no_map_unasked():
+    add("a", range(3))
+    add("b", range(3, 5))
+    main(["build"])
+    before = COLLECTION.read_bytes()
+    with pytest.raises(InputError, match=r"3 of its maps.*--overwrite"):
+        main(["build", "map/b"])
+    assert COLLECTION.read_bytes() == before
+    main(["build", "map/b", "--overwrite"])
+    assert len(load_collection(COLLECTION).maps) == 2

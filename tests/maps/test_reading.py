@@ -119,7 +119,7 @@ def test_sealed_rooms_and_margins_are_not_reachable(tmp_path):
 
 def test_free_space_may_touch_the_border(tmp_path):
     site = read(saved(tmp_path, np.full((41, 61), 255, np.uint8))).map
-    assert (site.shape, site.reachable_cells) == ((21, 31), 20 * 30)
+    assert (site.shape, site.reachable_cells) == ((21, 31), 21 * 31)
 
 
 def ros_map(tmp_path, invert=False, picture="lab.pgm", **fields):
