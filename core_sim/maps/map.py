@@ -110,11 +110,14 @@ def largest_region(free: Bools) -> Bools:
     return regions == 1 + np.bincount(regions.ravel())[1:].argmax()
 
 
-def roomiest(free: Bools) -> tuple[int, int]:
-    """The column and row of the free cell farthest from any wall."""
+def roomiest(free: Bools, square: bool = False) -> tuple[int, int]:
+    """The column and row of the middle of the largest free disk, or square."""
     from scipy import ndimage
 
-    clearance = ndimage.distance_transform_edt(np.pad(free, 1))[1:-1, 1:-1]
+    padded = np.pad(free, 1)
+    clearance = (
+        ndimage.distance_transform_cdt(padded) if square else ndimage.distance_transform_edt(padded)
+    )[1:-1, 1:-1]
     row, column = divmod(int(clearance.argmax()), free.shape[1])
     return column, row
 

@@ -88,7 +88,7 @@ def read_plan(
     if about and plan.holds(origin := about.origin_pixel(image.height)):
         return plan, plan.cell_at(origin), ["no start marker: starting at the origin", *notes]
     note = f"no start marker: {found}, so starting where there is most room"
-    return plan, roomiest(plan.floor.cells), [note, *notes]
+    return plan, roomiest(plan.floor.cells, square=True), [note, *notes]
 
 
 def _only_building(
