@@ -85,13 +85,13 @@ def prepare(args: argparse.Namespace) -> list[Variant]:
         settings = load_settings(**changes, **dict(zip(sweep, values, strict=True)))
         for drones in args.drones:
             settings.replace(DRONES=drones)
-        if (reading := repr((settings.CELL_SIZE, settings.only(MapSettings)))) not in maps:
-            maps[reading] = some_of(find_maps(args.maps, settings), args.limit)
         players = named_players(args.policy, settings)
         for player in players:
             for name in settings.chosen & player.settings.keys():
                 if getattr(settings, name) != player.settings[name]:
                     raise InputError(f"{player.name}: made with {name}={player.settings[name]}")
+        if (reading := repr((settings.CELL_SIZE, settings.only(MapSettings)))) not in maps:
+            maps[reading] = some_of(find_maps(args.maps, settings), args.limit)
         varied = {name: getattr(settings, name) for name in sweep}
         variants[repr(varied)] = Variant(varied, settings, maps[reading], players)
     return list(variants.values())
