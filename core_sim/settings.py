@@ -39,6 +39,7 @@ def _as_literal(value: object) -> object:
         raise ValueError(error.msg) from None
 
 
+MaybeNone = BeforeValidator(lambda value: None if value == "None" else value)
 Written = BeforeValidator(_as_literal)
 Listed, Ranged = BeforeValidator(_as_sequence), BeforeValidator(_as_range)
 Positive = Annotated[float, Field(gt=0)]
@@ -71,7 +72,7 @@ class WorldSettings(Section):
     YAW_RATE: Positive
     YAW_MODE: Literal["goal", "path", "sweep"]
     LAUNCH_SPACING: Positive
-    STANDOFF: NonNegative
+    STANDOFF: Annotated[NonNegative | None, MaybeNone]
     LEAST_FLIGHT: NonNegative
     REPLAN: Literal["arrival", "target_seen"]
     TARGET_SEEN_SHARE: Share
@@ -87,6 +88,10 @@ class WorldSettings(Section):
     SUCCESS_SCOPE: Literal["team", "every_drone"]
     BASE_TIME: NonNegative
     SWEEP_SHARE: Positive
+
+    @property
+    def standoff(self) -> float:
+        return self.SENSOR_RANGE / 2 if self.STANDOFF is None else self.STANDOFF
 
     @model_validator(mode="after")
     def _sensor_fits_the_grid(self) -> "WorldSettings":

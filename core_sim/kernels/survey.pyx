@@ -42,7 +42,7 @@ def survey(
     indices, sizes, gains = zeros(LONG, count), zeros(LONG, count), zeros(DOUBLE, count, SECTORS)
     lengths, headings, best_gains, turns, times = [zeros(DOUBLE, count) for _ in range(5)]
     cdef Lookout lookout = Lookout(belief, heading, settings)
-    cdef double standoff = settings.STANDOFF, least_flight = settings.LEAST_FLIGHT
+    cdef double standoff = settings.standoff, least_flight = settings.LEAST_FLIGHT
     cdef double speed = settings.VELOCITY, yaw_rate = settings.YAW_RATE, length, turn
     cdef double* gain = <double*>data(gains)
     cdef Places route
