@@ -123,11 +123,11 @@ class Environment:
             rendezvous=rendezvous,
         )
         self.decisions += 1
-        if self.recorder and isinstance(action, Waypoint):
-            self.recorder.waypoint(self.drone, flight, graph)
-        elif self.recorder:
-            choice = action.viewpoint
-            self.recorder.decision(self.drone, flight, graph, choice, action.probabilities)
+        if recorder := self.recorder:
+            if isinstance(action, Waypoint):
+                recorder.waypoint(self.drone, flight, graph)
+            else:
+                recorder.decision(self.drone, flight, graph, action.viewpoint, action.probabilities)
         return self._advance()
 
     def metrics(self) -> Metrics:
