@@ -21,7 +21,7 @@ from core_sim.maps.map import TIERS
 from core_sim.maps.sources import find_maps, some_of, training_maps
 from core_sim.options import add_set_option, parse_changes
 from core_sim.parallel import spread
-from core_sim.settings import load_settings
+from core_sim.settings import GraphSettings, WorldSettings, load_settings
 from learner.players import named_player
 from learner.report import interval
 
@@ -87,7 +87,9 @@ class Episodes:
     def fly(self, player, settings, launches):
         """Each metric over the (map, seed) pairs."""
         settings = settings.replace(**player.settings)
-        stamp = hashlib.sha256(f"{player.name} {settings.model_dump_json()}".encode())
+        weights = [item for item in settings if item[0].startswith(player.name.upper())]
+        world = settings.only(WorldSettings, GraphSettings)
+        stamp = hashlib.sha256(f"{player.name} {world} {weights}".encode())
         stamp.update(player.file.read_bytes() if player.file else b"")
         jobs = {
             f"{stamp.hexdigest()[:16]} {m.name} {s}": (player, settings, m, s) for m, s in launches

@@ -256,6 +256,8 @@ class PretrainingSettings(Section):
     PRETRAIN_LEARNING_RATE: Positive
     PRETRAIN_HORIZON: Positive
     PRETRAIN_TEMPERATURE: NonNegative
+    PRETRAIN_SLIVER_COST: NonNegative
+    PRETRAIN_SLIVER_SHARE: Chance
     PRETRAIN_VALIDATION_GAP: Count
 
 

@@ -29,6 +29,7 @@ RECENCY = 1.5  # the average weighs a round by its number to this power
 @dataclass
 class Decisions:
     inputs: Tensor  # the decisions' rows, end to end, with the area head's output
+    slivers: Tensor
     counts: Tensor
     choices: Tensor
     logs: Tensor  # of the choices' probabilities, when they were made
@@ -36,19 +37,20 @@ class Decisions:
     @classmethod
     def of(cls, episodes: Sequence[PriorEpisode], prior: Prior) -> "Decisions":
         contested = (episode.contested for episode in episodes)
-        features, close_ups, counts, choices, logs, _ = _tensors(contested)
+        features, close_ups, slivers, counts, choices, logs, _ = _tensors(contested)
         pieces = zip(features.split(AREA_BATCH), close_ups.split(AREA_BATCH), strict=True)
         weights = prior.state_dict()
         inputs = torch.cat([scorer_inputs(weights, *piece) for piece in pieces])
-        return cls(inputs, counts, choices, logs)
+        return cls(inputs, slivers, counts, choices, logs)
 
-    def under(self, prior: Prior) -> tuple[Tensor, Tensor]:
-        """Per decision: the log probability of its choice, and the entropy."""
+    def under(self, prior: Prior) -> tuple[Tensor, Tensor, Tensor]:
+        """Per decision: its choice's log probability, the entropy, and the chance of a sliver."""
         real = torch.arange(int(self.counts.max())) < self.counts[:, None]
         logits = scores(prior.state_dict(keep_vars=True), self.inputs)
         logits = torch.full(real.shape, -torch.inf).masked_scatter(real, logits)
         policy = Categorical(logits=logits, validate_args=False)
-        return policy.log_prob(self.choices), policy.entropy()
+        to_sliver = (policy.probs * real.masked_scatter(real, self.slivers)).sum(1)
+        return policy.log_prob(self.choices), policy.entropy(), to_sliver
 
 
 class ValueNetwork(nn.Module):
@@ -104,7 +106,7 @@ class PPO(nn.Module):
         self.prior.whiten(torch.cat([part.inputs for part in parts]))
         optimiser = torch.optim.Adam(self.prior.scorer.parameters(), 5e-3)
         for part in parts * IMITATION_PASSES:
-            logs, entropy = part.under(self.prior)
+            logs, entropy, _ = part.under(self.prior)
             _descend(optimiser, -(logs + 0.5 * entropy).mean())
 
     def update(self, episodes: Sequence[PriorEpisode]) -> dict[str, float]:
@@ -116,9 +118,12 @@ class PPO(nn.Module):
         for k, part in enumerate(parts):
             saved = torch.from_numpy(np.concatenate(advantages[k::MINIBATCHES]))
             saved -= saved.mean()
-            logs, entropy = part.under(self.prior)
+            logs, entropy, to_sliver = part.under(self.prior)
             ratio = (logs - part.logs).exp()
             gain = torch.minimum(ratio * saved, ratio.clamp(1 - CLIP, 1 + CLIP) * saved)
+            # Slivers are best left, as success needs only SUCCESS_RATE. The returns do not show it:
+            # it gains nothing to pass a sliver once and come back for it.
+            gain = gain - settings.PRETRAIN_SLIVER_COST * to_sliver
             loss = -(gain + settings.PRETRAIN_TEMPERATURE * entropy).mean()
             _descend(self.policy_optimiser, loss)
         errors = {
@@ -130,6 +135,7 @@ class PPO(nn.Module):
         return errors | {
             "loss/advantage_spread": float(saved.std(correction=0)),
             "loss/divergence": float((ratio - 1 - ratio.log()).mean().detach()),
+            "loss/slivers": float(to_sliver.mean().detach()),
             "entropy/viewpoint": float(entropy.mean().detach()),
         }
 

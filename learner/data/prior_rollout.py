@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from core_sim.arrays import Bytes, Floats, Ints
+from core_sim.arrays import Bools, Bytes, Floats, Ints
 from core_sim.environment import Environment
 from core_sim.heuristics import action_for, coordinated
 from core_sim.kernels.hinterland import hinterland
@@ -25,9 +25,7 @@ VALUE_GAP = 4  # decisions
 AREA_GAP = 12  # decisions; those in between offer much the same candidates
 HOPELESS = 7.0  # nats under the best. Most candidates are, and they would teach PPO nothing.
 REACH = 12.0  # metres from a frontier, of the area behind it
-# Slivers are best left, as success needs only SUCCESS_RATE. PPO would not find that out by itself:
-# it gains nothing to pass a sliver once and come back for it.
-SLIVER_AREA, SLIVER_PENALTY = 6.0, 40.0  # m², and seconds
+SLIVER_PENALTY = 40.0  # seconds, in the teacher's score
 
 
 class ContestedDecisions(NamedTuple):
@@ -35,6 +33,7 @@ class ContestedDecisions(NamedTuple):
 
     features: Floats  # their rows, end to end
     close_ups: Bytes
+    slivers: Bools
     counts: Ints  # per decision: its rows
     choices: Ints
     log_probabilities: Floats  # of the choices
@@ -70,24 +69,25 @@ def fly(weights: Weights | None, spec: EpisodeSpec) -> PriorEpisode | None:
     workload = Workload(env.world.truth)
     contested: list[tuple[Any, ...]] = []
     area_samples, value_inputs, times = [], [], []
+    sliver_area = settings.PRETRAIN_SLIVER_SHARE * site.reachable_cells * settings.CELL_SIZE**2
     while not env.done:
         rows, close_ups = outlook(env.knowledge, env.graph, settings)
+        areas = _areas(env)
+        slivers = areas < sliver_area
         if env.decisions % VALUE_GAP == 0:
             value_inputs.append(value_input(env, workload))
             times.append(env.world.time)
         if env.decisions % (VALUE_GAP if weights is None else AREA_GAP) == 0:
-            area_samples.append((rows, close_ups, _areas(env)))
+            area_samples.append((rows, close_ups, areas))
         if weights is None:
             every: Ints = np.arange(len(rows))
-            slivers = _areas(env) < SLIVER_AREA
             scores = coordinated(env.graph, settings, rng) - SLIVER_PENALTY * slivers
             kept, choice, log = every, scores.argmax(), 0.0
         else:
             kept, choice, log = _draw(prior_logits(weights, rows, close_ups), rng)
         if len(kept) > 1 or not contested:  # the first gives the arrays their shapes
-            contested.append(
-                (rows[kept], close_ups[kept], [len(kept)], [choice], [log], [len(times) - 1])
-            )
+            candidates = rows[kept], close_ups[kept], slivers[kept]
+            contested.append((*candidates, [len(kept)], [choice], [log], [len(times) - 1]))
         env.step(action_for(env.graph, int(kept[choice])))
     if not contested:
         return None

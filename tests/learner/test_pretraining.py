@@ -8,6 +8,7 @@ from core_sim.errors import InputError
 from core_sim.kernels.beyond import CLOSE_UP
 from core_sim.kernels.grid import FREE, OCCUPIED
 from core_sim.kernels.outlook import OUTLOOK_FEATURES
+from core_sim.maps.images import write_png
 from core_sim.metrics import Metrics
 from learner import pretrain, train, tune
 from learner.algorithms.ppo import PPO, Decisions
@@ -39,7 +40,7 @@ QUICK = sets(PRETRAIN_EPISODES=2, PRETRAIN_VALIDATION_GAP=100)
 
 
 def test_ppo_learns_to_choose_and_to_guess(settings):
-    """One-decision episodes that pay for the first feature. A wall in view means little area."""
+    """One-decision episodes that pay for the first feature. A wall in view means a sliver."""
     ppo, rng = PPO(settings), np.random.default_rng(0)
 
     def candidates(features, walls):
@@ -54,7 +55,7 @@ def test_ppo_learns_to_choose_and_to_guess(settings):
         choice = (logs + rng.gumbel(size=3)).argmax()
         metrics = Metrics(True, 1, 50 - 5 * features[choice], *[0] * 7)
         standing = np.ones((1, VALUE_FEATURES), "f4"), np.zeros(1, "f4")
-        contests = ContestedDecisions(*seen, [3], [choice], [logs[choice]], [0])
+        contests = ContestedDecisions(*seen, walls, [3], [choice], [logs[choice]], [0])
         return PriorEpisode(
             metrics, contests, AreaSamples(*seen, np.where(walls, 1.0, 99)), *standing
         )
@@ -67,6 +68,8 @@ def test_ppo_learns_to_choose_and_to_guess(settings):
     assert logits[1] - logits[0] > 2
     walled, open_ = area_logits(weights, *candidates([0, 0], [True, False]))
     assert walled.min() > 0 > open_.max()
+    sliver, door = prior_logits(weights, *candidates([0, 0], [True, False]))
+    assert door - sliver > 1
 
 
 def test_pretraining_repeats_resumes_and_leads_on_to_sac(maps, tmp_path):
@@ -122,7 +125,7 @@ def test_an_heir_decides_as_its_prior_did(settings, further):
     episode = fly(old.arrays(), EpisodeSpec(easy_map("office"), settings, 0))
     ppo.begin([episode], old)
     assert not torch.allclose(ppo.prior.whitening, old.whitening, atol=0.1)
-    logs, _ = Decisions.of([episode], ppo.prior).under(ppo.prior)
+    logs, *_ = Decisions.of([episode], ppo.prior).under(ppo.prior)
     assert logs.tolist() == pytest.approx(episode.contested.log_probabilities.tolist(), abs=0.01)
 
 
@@ -151,7 +154,7 @@ def test_variants_are_drawn_by_their_chances_and_checked_first(settings):
 
 
 def test_tuning_mends_a_bad_weight(settings, monkeypatch):
-    monkeypatch.setattr(tune, "PAIRS", 12)
+    monkeypatch.setattr(tune, "LAUNCHES", 1)
     settings = settings.replace(UTILITY_POWER=3, TRAIN_DRONES=2)
     tuned = tune.tune("utility", [easy_map("office")], settings, 2, np.random.default_rng(0))
     assert tuned["UTILITY_POWER"] < 2
@@ -168,3 +171,16 @@ def test_tuning_mends_a_bad_weight(settings, monkeypatch):
 )
 def test_bad_input_gets_one_clear_line(tmp_path, module, more, words):
     assert_one_line(run(f"learner.{module}", *more, cwd=tmp_path), *words)
+
+
+def test_a_variant_can_be_kept_to_some_maps(settings):
+    settings = settings.replace(TRAIN_VARIANTS=[(1, {"MAPS": "hall_*", "FOV": 79})])
+    check_randomization(settings)
+    drawn = [randomize(easy_map(f), settings, np.random.default_rng(0)) for f in ("hall", "maze")]
+    assert [spec.settings.FOV for spec in drawn] == [79, 120]
+
+
+def test_tuning_refuses_a_folder_of_test_maps(tmp_path):
+    write_png(easy_map(), tmp_path / "maps_test_MARVEL" / "1.png")
+    with pytest.raises(InputError, match="held out"):
+        tune.main(["utility", "--maps", str(tmp_path / "maps_test_MARVEL"), "--rounds=1"])
