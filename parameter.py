@@ -90,12 +90,12 @@ REWARD_SUCCESS = 1.0
 UTILITY_POWER = 0.4  # `utility` maximises the gain to this power, over the travel time
 
 # `coordinated` maximises these terms, less its travel time in seconds.
-COORDINATED_GAIN = 0.88  # times the logarithm of the unknown cells in view
-COORDINATED_SIZE = 6.0  # times the logarithm of the cluster's cells
-COORDINATED_DEPTH = 2.1  # times the logarithm of the metres of unknown behind it
-COORDINATED_SPREAD = 0.13  # times the path length from the nearest teammate's goal,
-COORDINATED_SPREAD_LIMIT = 54.0  # counted up to this
-COORDINATED_YIELD = 8.8  # taken off for each teammate whose goal is closer than this drone
+COORDINATED_GAIN = 2.1  # times the logarithm of the unknown cells in view
+COORDINATED_SIZE = 2.0  # times the logarithm of the cluster's cells
+COORDINATED_DEPTH = 2.0  # times the logarithm of the metres of unknown behind it
+COORDINATED_SPREAD = 0.45  # times the path length from the nearest teammate's goal,
+COORDINATED_SPREAD_LIMIT = 29.0  # counted up to this
+COORDINATED_YIELD = 9.2  # taken off for each teammate whose goal is closer than this drone
 
 # `tour` minimises the metres of the linked drones' tours.
 TOUR_FORESIGHT = 0.17  # what a metre counts after the first leg
