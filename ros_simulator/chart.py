@@ -6,10 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from nav_msgs.msg import MapMetaData, OccupancyGrid
 from rospy.numpy_msg import numpy_msg
+from scipy import ndimage
+from zlr_flight import ColumnMap
 
 from core_sim.arrays import Bytes, Floats, Ints
 from core_sim.kernels.grid import FREE, MAX_SIDE, OCCUPIED, UNKNOWN
-from ros_simulator.messages import Pose, header, pose_message, read_pose
+from core_sim.settings import Settings
+from ros_simulator.frames import IDENTITY
+from ros_simulator.messages import WORLD, Pose, header, pose_message, read_pose
+from ros_simulator.options import voxels_per_cell
 
 GridMessage = numpy_msg(OccupancyGrid)
 OCCUPIED_FROM = 50  # percent
@@ -19,6 +24,7 @@ _CELLS = np.array([FREE] * OCCUPIED_FROM + [OCCUPIED] * (128 - OCCUPIED_FROM) + 
 _CELLS = _CELLS.astype(np.uint8)
 _VALUES = np.full(256, -1, np.int8)
 _VALUES[[FREE, OCCUPIED]] = 0, 100
+_TRINARY = _VALUES[_CELLS]
 
 
 class _Data(np.ndarray):
@@ -52,6 +58,14 @@ class Extent:
         return self.height, self.width
 
     @property
+    def origin(self) -> tuple[int, int]:
+        """The column and the row of the world's origin."""
+        return -self.left, -self.top
+
+    def padded(self) -> "Extent":
+        return Extent(self.left - 1, self.top - 1, self.width + 2, self.height + 2, self.cell_size)
+
+    @property
     def bounds(self) -> tuple[float, float, float, float]:
         size = self.cell_size
         west, north = (self.left - 0.5) * size, (0.5 - self.top) * size
@@ -79,28 +93,38 @@ class Chart:
     extent: Extent
 
     @classmethod
-    def read(cls, grid: OccupancyGrid, cell_size: float) -> "Chart":
-        """From any resolution. A cell is occupied if any of its pixels is, and free if all are."""
-        info, corner = grid.info, read_pose(grid.info.origin)
-        if abs(corner.yaw) > 1e-6 or not (info.resolution > 0 and math.isfinite(sum(corner))):
-            raise ValueError("it needs a positive resolution and an origin that is not turned")
-        if len(grid.data) != info.width * info.height:
+    def read(
+        cls, grid: OccupancyGrid, settings: Settings, room: float, matrix: Floats = IDENTITY
+    ) -> "Chart":
+        """From any resolution and angle, moved by `matrix`.
+
+        A cell is occupied if any of its pixels is, and free if all are; but a door stays open if
+        it gives a drone's centre this much `room`.
+        """
+        info, size = grid.info, settings.CELL_SIZE
+        corner = read_pose(info.origin).moved(matrix)
+        if not (info.resolution > 0 and math.isfinite(sum(corner))):
+            raise ValueError("it needs a positive resolution and a finite origin")
+        if not 0 < len(grid.data) == info.width * info.height:
             raise ValueError("its data does not fill its width and height")
-        north = corner.y + info.height * info.resolution
-        bounds = corner.x, corner.y, corner.x + info.width * info.resolution, north
-        extent = Extent.within(bounds, cell_size)
-        cells = _CELLS.take(np.asarray(grid.data, np.int8).view(np.uint8))
-        cells = cells.reshape(info.height, info.width)[::-1]
-        if math.isclose(info.resolution, cell_size, rel_tol=1e-6) and cells.shape == extent.shape:
-            return cls(cells, extent)
-        for axis, gap in enumerate((north - extent.bounds[3], extent.bounds[0] - corner.x)):
-            edges = (gap + np.arange(extent.shape[axis] + 1) * cell_size) / info.resolution
-            firsts = np.clip(np.floor(edges[:-1] + 1e-3), 0, cells.shape[axis] - 1).astype(int)
-            lasts = np.clip(np.ceil(edges[1:] - 1e-3), 1, cells.shape[axis]).astype(int) - 1
-            # OCCUPIED < UNKNOWN < FREE. A pixel across an edge belongs to both cells.
-            inner = np.minimum.reduceat(cells.take(np.arange(lasts[-1] + 1), axis), firsts, axis)
-            cells = np.minimum(inner, cells.take(lasts, axis))
-        return cls(cells, extent)
+        values = _TRINARY.take(np.asarray(grid.data, np.int8).view(np.uint8))
+        values = values.reshape(info.height, info.width)
+        cos, sin = math.cos(corner.yaw), math.sin(corner.yaw)
+        axes = info.resolution * np.array([[cos, sin], [-sin, cos]])  # a pixel's sides, as rows
+        corners = (
+            corner[:2] + [[0, 0], [1, 0], [0, 1], [1, 1]] * np.array(values.shape[::-1]) @ axes
+        )
+        extent = Extent.within((*corners.min(0), *corners.max(0)), size)
+        if not (
+            values.shape == extent.shape
+            and np.abs(corners[[0, 3]].ravel() - extent.bounds).max() < 1e-3
+        ):
+            per_cell = voxels_per_cell(settings)
+            side = size / per_cell
+            first = np.subtract(corner[:2], extent.bounds[:2]) / side
+            columns = _resampled(values, first, axes / side, np.multiply(extent.shape, per_cell))
+            values = ColumnMap(columns, side, per_cell, room).grid()
+        return cls(_CELLS.take(values.view(np.uint8))[::-1], extent)
 
     def over(self, extent: Extent) -> Bytes:
         """These cells on another rectangle: cut to it, and unknown where they do not reach."""
@@ -117,10 +141,22 @@ def occupancy(cells: Bytes) -> Ints:
     return _VALUES.take(cells[::-1])
 
 
-def grid_message(values: Ints, extent: Extent, time: float) -> OccupancyGrid:
+def grid_message(values: Ints, extent: Extent, time: float, frame: str = WORLD) -> OccupancyGrid:
     origin = pose_message(Pose(*extent.bounds[:2], 0, 0), time).pose
     info = MapMetaData(None, extent.cell_size, extent.width, extent.height, origin)
-    return GridMessage(header(time), info, values.ravel().view(_Data))
+    return GridMessage(header(time, frame), info, values.ravel().view(_Data))
+
+
+def _resampled(values: Ints, first: Floats, axes: Floats, shape: Ints) -> Ints:
+    """On columns, in whose units the pixels' corner and sides are given. No thin wall is lost."""
+    inverse = np.linalg.inv(axes)
+    offset = (0.5 - first) @ inverse - 0.5 + 1e-4
+    columns = ndimage.affine_transform(
+        values, inverse.T[::-1, ::-1], offset[::-1], tuple(shape), None, 0, "grid-constant", -1
+    )
+    at = np.floor(first + (np.argwhere(values == 100)[:, ::-1] + 0.5) @ axes).astype(int)[:, ::-1]
+    columns[tuple(at[((at >= 0) & (at < shape)).all(1)].T)] = 100
+    return columns
 
 
 def _slices(part: Extent, whole: Extent) -> tuple[slice, slice]:

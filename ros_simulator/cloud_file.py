@@ -3,6 +3,7 @@
 import io
 import struct
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from pypcd4 import MetaData, PointCloud
@@ -25,17 +26,15 @@ def read_points(path: Path) -> Floats:
     except (ValueError, KeyError, IndexError, TypeError, RuntimeError, struct.error) as error:
         cause = " ".join(str(error).split())[:160]
         raise InputError(f"{path}: not a readable .pcd file: {cause}") from None
-    return points[np.isfinite(points).all(1)]
+    points = points[np.isfinite(points).all(1)]
+    if not len(points):
+        raise InputError(f"{path}: none of its points is finite")
+    return points
 
 
 def _read(path: Path) -> Floats:
     with path.open("rb") as file:
-        lines = [""]
-        while not lines[-1].startswith("DATA"):
-            if len(lines) > HEADER_LINES:
-                raise ValueError("its header has no DATA line")
-            lines.append(file.readline(4096).decode("utf-8-sig", "replace").strip())
-        about = MetaData.parse_header(lines)
+        about = _header(file)
         if not {"x", "y", "z"} <= set(about.fields):
             raise ValueError("it has no fields x, y and z")
         if not 0 < about.points <= MOST_POINTS or sum(about.count) > 4096:
@@ -49,3 +48,20 @@ def _read(path: Path) -> Floats:
     if len(points) != about.points:
         raise ValueError(f"it ends after {len(points):,} of its {about.points:,} points")
     return points.astype(float)
+
+
+def _header(file: BinaryIO) -> MetaData:
+    """With PCL's defaults for all that its older versions leave out."""
+    given: dict[str, str] = {}
+    for _ in range(HEADER_LINES):
+        key, *values = file.readline(4096).decode("utf-8-sig", "replace").split() or ["#"]
+        given["FIELDS" if key == "COLUMNS" else key] = " ".join(values)
+        if key == "DATA":
+            break
+    else:
+        raise ValueError("its header has no DATA line")
+    fields = len(given.get("FIELDS", "").split())
+    points = given.get("POINTS") or int(given.get("WIDTH", 0)) * int(given.get("HEIGHT", 1))
+    defaults = {"SIZE": "4 " * fields, "TYPE": "F " * fields, "COUNT": "1 " * fields}
+    header = defaults | {"WIDTH": points, "POINTS": points} | given | {"VERSION": "0.7"}
+    return MetaData.parse_header([f"{key} {value}" for key, value in header.items()])

@@ -2,11 +2,14 @@
 
 from collections import deque
 
+from nav_msgs.msg import Odometry
 from zlr_flight import Trajectory
 from zlr_msgs.msg import Bspline, PositionCommand
 
-from ros_simulator.messages import command_message, read_trajectory
+from ros_simulator.frames import Frames, NoTransformError
+from ros_simulator.messages import WORLD, command_message, read_trajectory
 from ros_simulator.node import Node
+from ros_simulator.options import Options
 
 
 class Schedule:
@@ -29,11 +32,21 @@ class Commander(Node):
 
     period = 0.01
 
-    def __init__(self) -> None:
+    def __init__(self, options: Options) -> None:
         super().__init__({"command": PositionCommand})
-        self._schedule = Schedule()
+        self._schedule, self._frame = Schedule(), options.frame
+        self._frames = Frames(self, options.use_tf and bool(options.frame))
+        self._odometry: deque[Odometry] = deque(maxlen=1)
         self.listen("trajectory", Bspline, self._schedule.add)
+        self.listen("odometry", Odometry, self._odometry.append)
 
     def step(self, now: float) -> None:
-        if current := self._schedule.at(now):
-            self.send("command", command_message(*current, now))
+        """An autopilot flies by its odometry, so the commands are in that frame."""
+        if (current := self._schedule.at(now)) and (self._odometry or not self._frame):
+            frame = self._odometry[0].header.frame_id if self._odometry else WORLD
+            try:
+                matrix = self._frames.matrix(frame, self._frame)
+            except NoTransformError as error:
+                self.warn(now, f"no command: {error}", after=2)
+            else:
+                self.send("command", command_message(*current, now, matrix, frame))

@@ -55,6 +55,7 @@ class Display(Node):
         if self._clouds and self._merge_due(now):
             # The maps share one lattice, so the same voxel is the same twelve bytes.
             points = np.concatenate([read_cloud(cloud) for cloud in self._clouds.values()])
+            points = points.round(3).astype(np.float32)
             merged = np.unique(points.view("V12")).view(np.float32).reshape(-1, 3)
             self.send("/team/cloud", cloud_message(merged, now))
 

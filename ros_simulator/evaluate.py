@@ -10,19 +10,21 @@ from tabulate import tabulate
 from core_sim.environment import Environment
 from core_sim.errors import run_command
 from core_sim.files import replacing, write_csv
-from core_sim.maps import Map
 from core_sim.maps.images import write_png
-from core_sim.maps.sources import MAPS_HELP, find_maps, some_of
+from core_sim.maps.sources import MAPS_HELP, some_of
 from core_sim.options import Parser, add_set_option, count, natural, parse_changes
+from core_sim.results import add_overwrite_option, file_record, map_record, results_folder
 from core_sim.settings import load_settings
 from learner.folders import new_results
 from learner.players import named_player
-from ros_simulator.arena import from_map
+from ros_simulator.arena import arena_of, find_worlds, plan_of
 from ros_simulator.launcher import launched, result_in
 from ros_simulator.offline import Mission
 from ros_simulator.options import configure
 
+OUTPUTS = "episodes.csv", "table.md", "flight_*/*.*"
 COLUMNS = {  # heading and format
+    "area": ("Area (m²)", ".0f"),
     "exploration_rate": ("Explored", ".1%"),
     "completion_time": ("Time (s)", ".0f"),
     "time_in_2d": ("In 2D (s)", ".0f"),
@@ -36,13 +38,14 @@ COLUMNS = {  # heading and format
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = Parser("python -m ros_simulator.evaluate", description=__doc__)
-    parser.add_argument("--maps", nargs="+", required=True, help=MAPS_HELP)
+    parser.add_argument("--maps", nargs="+", required=True, help=f"{MAPS_HELP}; or .pcd files")
     parser.add_argument("--each", type=count, help="use only this many maps of each of those")
     parser.add_argument("--policy", default="", help="default: pretrained")
     parser.add_argument("--drones", type=count, default=4)
     parser.add_argument("--seed", type=natural, default=0)
     parser.add_argument("--out", type=Path, help="default: results/<timestamp>")
     parser.add_argument("--offline", action="store_true", help="fly in one process, with no master")
+    add_overwrite_option(parser)
     add_set_option(parser)
     args = parser.parse_args(argv)
 
@@ -53,45 +56,55 @@ def main(argv: Sequence[str] | None = None) -> None:
     # The 2D flight is the one that `learner.evaluate` makes with the same settings.
     changes = parse_changes(word for word in args.set if word[:1].isupper())
     flat = load_settings(**(changes | dict(player.settings)))
-    maps = [
-        (of, site) for of in args.maps for site in some_of(find_maps([of], settings), args.each)
-    ]
+    worlds: list[tuple[str, Any]] = []
+    for source in args.maps:
+        found: Any = find_worlds(source, settings)
+        worlds += [(source, world) for world in some_of(found, args.each)]
     out = args.out or new_results()
 
-    rows: list[dict[str, Any]] = []
-    for number, (_, site) in enumerate(maps, 1):
-        print(f"flying {number} of {len(maps)}: {site.name}", file=sys.stderr)
-        row: dict[str, Any]
-        if args.offline:
-            mission = Mission(from_map(site, options, settings), options, settings)
-            mission.fly()
-            row = mission.judge.row(options)
-        else:
-            folder = out / f"flight_{number}"
-            write_png(site, folder / "map.png", settings.CELL_SIZE)
-            with launched(folder, map=folder / "map.png", **shared) as process:
-                process.wait()
-            row = result_in(folder)
-        player.play([env := Environment(site, flat, options.drones, options.seed)])
-        rows.append(row | {"map": site.name, "time_in_2d": env.metrics().completion_time})
-        write_csv(out / "episodes.csv", list(rows[0]), rows)
+    record = {
+        "options": options.model_dump(),
+        "settings": settings.model_dump(),
+        "maps": [file_record(w) if isinstance(w, Path) else map_record(w) for _, w in worlds],
+    }
+    with results_folder(out / "run.json", OUTPUTS, args.overwrite, record):
+        rows: list[dict[str, Any]] = []
+        for number, (_, world) in enumerate(worlds, 1):
+            arena = arena_of(world, options, settings)
+            site = arena.site
+            print(f"flying {number} of {len(worlds)}: {arena.summary()}", file=sys.stderr)
+            row: dict[str, Any]
+            if args.offline:
+                mission = Mission(arena, options, settings)
+                mission.fly()
+                print(mission.judge.summary(), file=sys.stderr)
+                row = mission.judge.row()
+            else:
+                folder = out / f"flight_{number}"
+                if not (file := world if isinstance(world, Path) else plan_of(world)):
+                    write_png(site, file := folder / "map.png", settings.CELL_SIZE)
+                with launched(folder, map=file, **shared) as process:
+                    process.wait()
+                row = result_in(folder)
+            player.play([env := Environment(site, flat, options.drones, options.seed)])
+            rows.append(row | {"map": site.name, "time_in_2d": env.metrics().completion_time})
+            write_csv(out / "episodes.csv", list(rows[0]), rows)
 
-    text = table(rows, maps, settings.CELL_SIZE)
-    with replacing(out / "table.md") as scratch:
-        scratch.write_text(text + "\n", "utf-8", "backslashreplace")
+        text = table(rows, [source for source, _ in worlds])
+        with replacing(out / "table.md") as scratch:
+            scratch.write_text(text + "\n", "utf-8", "backslashreplace")
     print(f"{text}\n\nwrote {out / 'episodes.csv'} and table.md")
 
 
-def table(rows: Sequence[dict[str, Any]], maps: Sequence[tuple[str, Map]], cell_size: float) -> str:
+def table(rows: Sequence[dict[str, Any]], sources: Sequence[str]) -> str:
     lines = [
         [
-            *(name.replace("|", r"\|") for name in (source, Path(site.name).stem)),
-            " x ".join(f"{cells * cell_size:.0f}" for cells in site.shape[::-1]),
+            *(name.replace("|", r"\|") for name in (source, Path(row["map"]).stem)),
             *(format(float(row[name]), form) for name, (_, form) in COLUMNS.items()),
         ]
-        for row, (source, site) in zip(rows, maps, strict=True)
+        for row, source in zip(rows, sources, strict=True)
     ]
-    headings = ["From", "Map", "Size (m)", *(heading for heading, _ in COLUMNS.values())]
+    headings = ["From", "Map", *(heading for heading, _ in COLUMNS.values())]
     align = ["left"] * 2 + ["right"] * (len(headings) - 2)
     return tabulate(lines, headings, "pipe", disable_numparse=True, colalign=align)
 

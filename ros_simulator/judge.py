@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
-from zlr_flight import BODY_RADIUS, ODOMETRY_STEP
+from zlr_flight import ODOMETRY_STEP
 from zlr_msgs.msg import Packet
 
-from core_sim.arrays import Floats
+from core_sim.arrays import Bools, Floats
 from core_sim.kernels.grid import FREE
-from core_sim.kernels.paths import Paths
 from core_sim.launch import launch_scan, time_limit
 from core_sim.metrics import Metrics
 from core_sim.settings import Settings
 from ros_simulator.arena import Arena
+from ros_simulator.chart import Chart
 from ros_simulator.options import Options
 from ros_simulator.radio import read_chart
+
+IDLE_FOR, SILENCE = 4, 10  # seconds of a team with nothing to do; and of a policy that has died
 
 
 @dataclass
@@ -32,29 +34,27 @@ class Safety:
 
 
 class Judge:
-    def __init__(self, arena: Arena, settings: Settings) -> None:
-        self.arena, self.settings, drones = arena, settings, settings.DRONES
-        truth, launch = launch_scan(arena.site, settings)
-        self._reachable = Paths(truth, (0, 0)).reached()
-        # Reachable cells alone, and each drone's in the order of its grid's data.
-        self._cells = np.flatnonzero(self._reachable[::-1])
-        self._after_launch = (launch.array != FREE)[::-1].ravel()[self._cells]
+    def __init__(self, arena: Arena, options: Options, settings: Settings) -> None:
+        self.arena, self.options, self.settings, drones = arena, options, settings, settings.DRONES
+        self._cells = np.flatnonzero(arena.graded)
+        self._after_launch = launch_scan(arena.site, settings)[1].array.ravel()[self._cells] != FREE
         self._sensed = np.zeros((drones, len(self._cells)), bool)
+        self._busy_at = 0.0  # when a drone last had something left to fly to
         self._packets: dict[int, Packet] = {}
         self._velocities: Floats = np.zeros((drones, 1, 3))
         self._milestone: tuple[float, float] | None = None
         self.time_limit = time_limit(arena.site, settings, drones)
         self.time = self.exploration_rate = 0.0
-        self.success = False
+        self.success = self.is_stuck = False
         self.lengths = np.zeros(drones)
         self.safety = Safety()
 
     @property
     def done(self) -> bool:
-        return self.success or self.time >= self.time_limit
+        return self.success or self.is_stuck or self.time >= self.time_limit
 
     def see_grid(self, drone: int, grid: OccupancyGrid) -> None:
-        self._sensed[drone - 1] = np.asarray(grid.data)[self._cells] == 0
+        self._sensed[drone - 1] = self._known(Chart.read(grid, self.settings, 0))
 
     def hear(self, packet: Packet) -> None:
         self._packets[packet.reports[0].drone] = packet
@@ -70,7 +70,7 @@ class Judge:
         first, second = np.triu_indices(len(positions), 1)
         gaps = np.linalg.norm(positions[first, :, :2] - positions[second, :, :2], axis=2)
         separation = float(gaps.min(initial=math.inf))
-        safety.collisions += clearance < BODY_RADIUS or separation < 2 * BODY_RADIUS
+        safety.collisions += min(clearance, separation / 2) < self.options.body_radius
         safety.least_clearance = min(safety.least_clearance, clearance)
         safety.least_separation = min(safety.least_separation, separation)
         safety.top_speed = max(safety.top_speed, float(speeds.max()))
@@ -80,6 +80,11 @@ class Judge:
     def score(self, now: float) -> None:
         self.time, needed = now, self.settings.SUCCESS_RATE - 1e-9
         self.exploration_rate = int(np.count_nonzero(self._sensed.any(0))) / len(self._cells)
+        reports = [packet.reports[0] for packet in self._packets.values()]
+        alive = [report.is_finished for report in reports if now - report.time < SILENCE]
+        if not (alive and all(alive) and len(reports) == len(self._sensed)):
+            self._busy_at = now
+        self.is_stuck = now - self._busy_at > IDLE_FOR
         if self._milestone is None and self.exploration_rate >= 0.9:
             self._milestone = now, float(self.lengths.max())
         self.success = self.exploration_rate >= needed and (
@@ -96,34 +101,39 @@ class Judge:
             completion_time=self.time,
             mean_path_length=float(self.lengths.mean()),
             max_path_length=longest,
-            overlap=float((viewers > 1).sum() / max((viewers > 0).sum(), 1)),
+            overlap=int((viewers > 1).sum()) / max(int((viewers > 0).sum()), 1),
             decisions=sum(packet.reports[0].decisions for packet in self._packets.values()),
             time_to_90=time_to_90,
             length_to_90=length_to_90,
             least_informed_rate=self._least_informed_rate(),
         )
 
-    def row(self, options: Options) -> dict[str, Any]:
+    def row(self) -> dict[str, Any]:
         """The columns of `learner.evaluate`'s episodes.csv, and then those of `Safety`."""
+        options = self.options
         episode = {
             "policy": options.policy,
             "map": self.arena.site.name,
             "seed": options.seed,
             "drones": options.drones,
         }
-        return episode | asdict(self.metrics()) | asdict(self.safety)
+        return episode | asdict(self.metrics()) | {"area": self.arena.area} | asdict(self.safety)
 
     def summary(self) -> str:
-        ending = "success" if self.success else "out of time"
+        failure = "nothing that is left can be reached" if self.is_stuck else "out of time"
+        ending = "success" if self.success else failure
         return (
-            f"{ending}: {self.exploration_rate:.1%} explored in {self.time:.0f} s; longest path "
-            f"{self.lengths.max():.0f} m; {self.safety.collisions} collisions"
+            f"{ending}: {self.exploration_rate:.1%} of {self.arena.area:.0f} m² explored in "
+            f"{self.time:.0f} s; longest path {self.lengths.max():.0f} m; "
+            f"{self.safety.collisions} collisions"
         )
+
+    def _known(self, chart: Chart) -> Bools:
+        return chart.over(self.arena.extent).ravel()[self._cells] == FREE
 
     def _least_informed_rate(self) -> float:
         """From what each drone last broadcast, or from its own grid if it never did."""
         known = self._sensed.sum(1)
         for drone, packet in self._packets.items():
-            belief = read_chart(packet, self.settings.CELL_SIZE).over(self.arena.extent)
-            known[drone - 1] = np.count_nonzero(self._reachable & (belief == FREE))
+            known[drone - 1] = self._known(read_chart(packet, self.settings.CELL_SIZE)[0]).sum()
         return float(known.min() / len(self._cells))

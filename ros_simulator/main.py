@@ -42,8 +42,9 @@ def run(name: str, body: Callable[[], None]) -> None:
 
 
 def read_options() -> tuple[Options, Settings]:
-    """From the parameters that the team shares, and over those the node's private ones."""
-    return configure(rospy.get_param(SHARED, {}) | rospy.get_param("~", {}))
+    """From the parameters of the team, or those of its drone; and over those, the node's own."""
+    shared = rospy.get_param("zlr", None) or rospy.get_param(SHARED, {})
+    return configure(shared | rospy.get_param("~", {}))
 
 
 def options_of_mission() -> tuple[Options, Settings]:
@@ -70,6 +71,8 @@ def simulate() -> None:
     arena = load_arena(options, settings)
     simulator = Simulator(arena, options, settings)
     out = Path(options.out or new_results())
+    if (out / "episodes.csv").exists() and not options.overwrite:
+        raise InputError(f"{out}/episodes.csv exists: choose another out, or set overwrite=true")
     out.mkdir(parents=True, exist_ok=True)
     followers = [f"/drone_{k}/{node}" for k in simulator.vehicles for node in ("planner", "policy")]
     rospy.set_param(MEMBERS, [rospy.get_name(), *followers])
@@ -78,7 +81,7 @@ def simulate() -> None:
 
     if options.drones > 1 and settings.COMM_RANGE < SAFE_RADIO:
         rospy.logwarn(f"drones avoid each other by radio: under {SAFE_RADIO} m, they may collide")
-    print(f"flying {options.drones} drones on {arena.site.name}", flush=True)
+    print(f"flying {options.drones} drones on {arena.summary()}", flush=True)
     began, told = time.monotonic(), 0
     while not judge.done:
         conductor.step()
@@ -88,7 +91,7 @@ def simulate() -> None:
             told = tenths
             print(f"{judge.time:.0f} s: {judge.exploration_rate:.0%} explored", flush=True)
 
-    row = judge.row(options) | {"wall_time": time.monotonic() - began}
+    row = judge.row() | {"wall_time": time.monotonic() - began}
     write_csv(out / "episodes.csv", list(row), [row])
     print(f"{judge.summary()}\nwrote {out / 'episodes.csv'}", flush=True)
     if options.linger:

@@ -1,53 +1,57 @@
 """The policy node: an occupancy grid and odometry in, a goal pose out."""
 
 import math
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid
 from zlr_msgs.msg import Packet, Report
 
-from core_sim.arrays import Floats
-from core_sim.decision import Goal, fallback_goal, set_aside_after
+from core_sim.arrays import Bools, Floats
+from core_sim.decision import Goal, chosen_goal, fallback_goal, set_aside_after, target_seen
 from core_sim.graph import build_graph
 from core_sim.kernels.belief import Belief
-from core_sim.kernels.grid import FREE, UNKNOWN, Grid
-from core_sim.kernels.paths import Paths
-from core_sim.kernels.survey import NO_CLUSTER
+from core_sim.kernels.flight import SHORTEST_DECISION
+from core_sim.kernels.grid import UNKNOWN
 from core_sim.knowledge import Knowledge
 from core_sim.settings import Settings
-from ros_simulator.chart import Chart, GridMessage, grid_message, occupancy
+from ros_simulator.beliefs import fenced, stand_on
+from ros_simulator.chart import Chart, Extent, GridMessage, grid_message, occupancy
 from ros_simulator.chooser import named_chooser
 from ros_simulator.drone import Onboard
 from ros_simulator.mapper import SLAB
 from ros_simulator.messages import Pose, pose_message
 from ros_simulator.node import STEP, Every
-from ros_simulator.options import Options
+from ros_simulator.options import Options, vehicle_for
 from ros_simulator.radio import PACKET_GAP, Radio
 
 ARRIVAL_METRES, ARRIVAL_DEGREES = 0.9, 12  # a planner may move a goal away from a wall
 AT_REST = 0.1  # m/s
-SHORTEST_FLIGHT = 1  # second
 PATIENCE, SLOWNESS = 10, 3  # a flight is given up after these seconds and so many times its due
-WIDEST_LOOK = 145  # degrees; any larger turn might be taken the other way round
+TRIES = 2  # flights to a node that fail, or show nothing, before it is given up
+SILENCE = 3  # seconds without a goal, before it says why
 
 
 @dataclass
 class Flight:
-    goal: Floats  # in core_sim's frame, like all else here
-    heading: float
+    goal: Goal  # in core_sim's frame, like all else here
     began: float
     deadline: float
-    node: Floats | None = None  # of the viewpoint, if the policy chose one
-    corners: Floats = field(default_factory=lambda: np.empty((0, 2)))
-    watched: Floats | None = None  # frontier cells whose sighting ends it
     is_fruitful: bool = False
     is_refused: bool = False
+
+    @property
+    def is_chosen(self) -> bool:
+        """By the policy, and not for want of a frontier."""
+        return self.goal.route is not None
 
 
 class Policy(Onboard):
     chart: Chart  # its own grid and what it has heard, once there is a belief
+    _is_own: Bools  # the cells of `chart` that it has seen itself
+    _here: Floats  # its position, on a free cell
 
     def __init__(self, options: Options, settings: Settings) -> None:
         self.choose, settings = named_chooser(options, settings)
@@ -59,37 +63,45 @@ class Policy(Onboard):
         self.set_aside: Floats = np.empty((0, 2))
         self.decisions, self._decided = 0, 0.0
         self._visits: list[float] = []
-        self._looks = math.ceil((360 - settings.FOV) / WIDEST_LOOK)  # still to take
-        self._look = (360 - settings.FOV) / self._looks + ARRIVAL_DEGREES
+        self.is_finished = False  # nothing that is left can be reached
+        self._tries: Counter[tuple[float, ...]] = Counter()
+        self._fence = options.bounds and Extent.within(options.bounds, settings.CELL_SIZE)
+        self._room = vehicle_for(options, settings).room
         self._grid: OccupancyGrid | None = None
+        self._own: tuple[Chart, OccupancyGrid, Floats] | None = None  # and what it was read from
+        self._packets: list[Packet] = []
         self._packet_due = Every(PACKET_GAP)
         self.listen("grid", GridMessage, self._on_grid)
         self.listen("refused_goal", PoseStamped, self._on_refusal)
-        self.listen("/radio/packets", Packet, self.radio.inbox.append)
+        self.listen("/radio/packets", Packet, self._packets.append)
+
+    @property
+    def frame(self) -> str:
+        return self.options.frame or (self._grid and self._grid.header.frame_id) or super().frame
 
     def step(self, now: float) -> None:
+        packets, self._packets[:] = self._packets.copy(), []
         if not self.locate(now):
-            self.radio.inbox.clear()
             return
-        here = self.pose.map_position
-        self.radio.receive(here, now)
+        self.radio.receive([p for p in packets if self.hears(p, now)], self.pose.map_position, now)
         speaks = self._packet_due(now)
         may_decide = self.flight is None or self._may_be_over(self.flight, now)
         if not (speaks or may_decide or self._reviews(now)) or not (belief := self._believe(now)):
             return
-        if self.flight is None or self._is_over(self.flight, now):
+        if self.flight is None or self._is_over(self.flight, belief, now):
             self._land(now)
-            self._fly(self._look_around(now) if self._looks else self._decide(belief, now), now)
+            self._fly(self._decide(belief, now), now)
         elif self._reviews(now):
             # A flight whose node is chosen again goes on, or it could never be found hopeless.
             flight = self._decide(belief, now)
-            if not np.array_equal(np.asarray(flight.node), np.asarray(self.flight.node)):
+            if not np.array_equal(flight.goal.node, self.flight.goal.node):
                 self._land(now)
                 self._fly(flight, now)
         elif not speaks:
             return
-        self.send("belief", grid_message(occupancy(self.chart.cells), self.chart.extent, now))
-        self.send("/radio/packets", self.radio.packet(self._report(belief, now), self.chart))
+        chart, report, frame = self.chart, self._report(belief, now), self.frame
+        self.send("belief", grid_message(occupancy(chart.cells), chart.extent, now, frame))
+        self.send("/radio/packets", self.radio.packet(report, chart, self._is_own, frame))
 
     def _on_grid(self, grid: OccupancyGrid) -> None:
         self._grid = grid
@@ -104,108 +116,111 @@ class Policy(Onboard):
             self.warn(now, f"drone {self.drone}: no grid has come, so it has no goal", after=2)
             return None
         try:
-            own = Chart.read(self._grid, self.settings.CELL_SIZE)
+            own = self._read(self._grid)
             heard = self.radio.chart or own
-            extent = own.extent | heard.extent
+            extent = (own.extent | heard.extent).padded()
             if not extent.holds(self.pose.map_position):
                 raise ValueError("the drone is not on it")
+            seen = own.over(extent)
+            chart = fenced(
+                Chart(np.where(seen == UNKNOWN, heard.over(extent), seen), extent), self._fence
+            )
+            believed, self._here = stand_on(chart, self.pose.map_position)
         except ValueError as error:
-            self.warn(now, f"drone {self.drone}: the grid gives no goal: {error}")
+            self.warn(now, f"drone {self.drone}: the grid gives no goal: {error}", after=SILENCE)
             return None
-        seen, told = own.over(extent), heard.over(extent)
-        cells = np.where(seen == UNKNOWN, told, seen)
+        self._is_own = seen != UNKNOWN
         if self.belief and self.flight and not self.flight.is_fruitful:
-            is_news = (seen != UNKNOWN) & (self.chart.over(extent) == UNKNOWN)
+            is_news = self._is_own & (self.chart.over(extent) == UNKNOWN)
             self.flight.is_fruitful = bool(is_news.any())
-        # Training's free space is all in one piece. A frontier that ran on into a sliver beyond
-        # reach would have its node there, and so never be offered.
-        frame = (-extent.left, -extent.top), extent.cell_size
-        reached = Paths(Grid(cells, *frame), self.pose.map_position).reached()
-        believed = np.where(reached | (cells != FREE), cells, np.uint8(UNKNOWN))
         if self.belief and extent == self.chart.extent:
             self.belief.update(believed)
         else:
-            self.belief = Belief(believed, *frame, self.settings.CLUSTER_RADIUS)
-        self.chart = Chart(cells, extent)
+            radius = self.settings.CLUSTER_RADIUS
+            self.belief = Belief(believed, extent.origin, extent.cell_size, radius)
+        self.chart = chart
         return self.belief
+
+    def _read(self, grid: OccupancyGrid) -> Chart:
+        matrix = self.frames.matrix(self.frame, grid.header.frame_id)
+        if not (self._own and self._own[1] is grid and np.array_equal(self._own[2], matrix)):
+            self._own = Chart.read(grid, self.settings, self._room, matrix), grid, matrix
+        return self._own[0]
 
     def _may_be_over(self, flight: Flight, now: float) -> bool:
         """All that can be told without the map."""
-        return self._is_due(flight, now) or self._has_arrived(flight, now)
+        return self._has_failed(flight, now) or self._is_near(flight, now)
 
-    def _is_over(self, flight: Flight, now: float) -> bool:
-        # A flight that has shown nothing yet is flown to its very end.
-        if self._has_arrived(flight, now) and (flight.is_fruitful or self.speed < AT_REST):
-            return True
-        return self._is_due(flight, now) or self._target_seen(flight, now)
-
-    def _is_due(self, flight: Flight, now: float) -> bool:
-        return now >= flight.deadline or (
-            flight.is_refused and now - flight.began >= SHORTEST_FLIGHT
+    def _is_over(self, flight: Flight, belief: Belief, now: float) -> bool:
+        """A flight that has shown nothing yet is flown to its very end. Any other ends before the
+        drone brakes, so that it flies on through its goal."""
+        return (
+            (flight.is_fruitful and self._is_near(flight, now))
+            or (self._has_arrived(flight, now) and self.speed < AT_REST)
+            or self._has_failed(flight, now)
+            or target_seen(flight.goal, belief, now - flight.began, self.settings)
         )
+
+    def _has_failed(self, flight: Flight, now: float) -> bool:
+        is_refused = flight.is_refused and now - flight.began >= SHORTEST_DECISION
+        return is_refused or now >= flight.deadline
 
     def _reviews(self, now: float) -> bool:
         """Whether the decision rate asks for a decision in flight."""
-        is_chosen = self.flight is not None and self.flight.node is not None
+        is_chosen = self.flight is not None and self.flight.is_chosen
         return is_chosen and (now - self._decided + STEP / 2) * self.options.decision_rate >= 1
 
+    def _is_near(self, flight: Flight, now: float) -> bool:
+        """About to brake, with the chosen heading in view."""
+        metres = max(self.speed**2 / self.options.max_acceleration, ARRIVAL_METRES)
+        return self._is_within(flight, now, metres, max(self.settings.FOV / 2, ARRIVAL_DEGREES))
+
     def _has_arrived(self, flight: Flight, now: float) -> bool:
+        return self._is_within(flight, now, ARRIVAL_METRES, ARRIVAL_DEGREES)
+
+    def _is_within(self, flight: Flight, now: float, metres: float, degrees: float) -> bool:
         return (
-            now - flight.began >= SHORTEST_FLIGHT
-            and math.dist(self.pose.map_position, flight.goal) <= ARRIVAL_METRES
+            flight.is_chosen
+            and now - flight.began >= SHORTEST_DECISION
+            and math.dist(self.pose.map_position, flight.goal.stop) <= metres
             and abs(self.pose.z - self.options.height) <= SLAB
-            and abs(math.remainder(self.pose.map_heading - flight.heading, 360)) <= ARRIVAL_DEGREES
+            and abs(math.remainder(self.pose.map_heading - flight.goal.heading, 360)) <= degrees
         )
 
-    def _target_seen(self, flight: Flight, now: float) -> bool:
-        if flight.watched is None or now - flight.began < SHORTEST_FLIGHT:
-            return False
-        rows, columns = self.chart.extent.index(flight.watched)
-        unknown = np.pad(self.chart.cells == UNKNOWN, 1)
-        beside = [unknown[rows + v, columns + u] for v, u in ((0, 1), (2, 1), (1, 0), (1, 2))]
-        return bool(1 - np.any(beside, 0).mean() >= self.settings.TARGET_SEEN_SHARE)
-
     def _fly(self, flight: Flight, now: float) -> None:
-        self.flight, goal = flight, Pose.from_map(flight.goal, flight.heading, self.options.height)
-        self.send("goal", pose_message(goal, now))
+        self.flight = flight
+        pose = Pose.from_map(flight.goal.stop, flight.goal.heading, self.options.height)
+        self.send("goal", pose_message(pose, now, self.frame))
 
     def _land(self, now: float) -> None:
         """Note where the flight went, and set its node aside if it failed or showed nothing."""
-        flight = self.flight
-        if flight is None or flight.node is None:
+        if (flight := self.flight) is None or (route := flight.goal.route) is None:
             return
-        arrived = self._has_arrived(flight, now)
-        goal = Goal(flight.node, flight.heading, flight.corners)
-        failed = flight.is_refused or now >= flight.deadline
-        self.set_aside = set_aside_after(goal, self.set_aside, arrived, flight.is_fruitful, failed)
-        places = [*(flight.corners if arrived else ()), self.pose.map_position]
+        arrived, failed = self._is_near(flight, now), self._has_failed(flight, now)
+        nodes = set_aside_after(flight.goal, self.set_aside, arrived, flight.is_fruitful, failed)
+        if nodes is not self.set_aside:
+            # With those that are given up last, they are offered only when no other is left.
+            self._tries[tuple(flight.goal.node)] += 1
+            self.set_aside = np.array(sorted(nodes, key=lambda node: self._tries[tuple(node)]))
+        places = [*(route[1:-1] if arrived else ()), self._here]
         self._visits += [value for x, y in places for value in (now, float(x), float(y))]
 
-    def _look_around(self, now: float) -> Flight:
-        """Training starts from a scan all round, so the drone starts by turning on the spot."""
-        self._looks -= 1
-        heading = self.pose.map_heading + self._look
-        return Flight(self.pose.map_position, heading, now, now + PATIENCE)
-
     def _decide(self, belief: Belief, now: float) -> Flight:
-        here, heading, radio = self.pose.map_position, self.pose.map_heading, self.radio
+        heading, radio = self.pose.map_heading, self.radio
         teammates, visited = radio.teammates(now), radio.visited(self._visits)
-        knowledge = Knowledge(belief, here, heading, now, teammates, visited, self.set_aside)
+        knowledge = Knowledge(belief, self._here, heading, now, teammates, visited, self.set_aside)
         graph = build_graph(knowledge, self.settings)
-        if graph is None:
+        if graph is None or all(self._tries[tuple(n)] >= TRIES for n in graph.viewpoints.nodes):
+            must_tell = self.settings.SUCCESS_SCOPE != "team" and knowledge.surpluses().any()
+            self.is_finished = not must_tell
+            self.warn(now, f"drone {self.drone}: nothing that is left can be reached", SILENCE)
             goal = fallback_goal(knowledge)
-            return Flight(goal.stop, heading, now, goal.until)
-        self.decisions, self._decided = self.decisions + 1, now
+            return Flight(goal, now, goal.until)
+        self.decisions, self._decided, self.is_finished = self.decisions + 1, now, False
         choice, heading, _ = self.choose(knowledge, graph)
-        views = graph.viewpoints
-        route, deadline = (
-            views.routes[choice],
-            now + PATIENCE + SLOWNESS * self._due(views.lengths[choice]),
-        )
-        flight = Flight(route[-1], heading, now, deadline, views.nodes[choice], route[1:-1])
-        if self.settings.REPLAN == "target_seen" and views.clusters[choice] != NO_CLUSTER:
-            flight.watched = belief.cluster_cells(views.clusters[choice])
-        return flight
+        goal = chosen_goal(knowledge, graph, choice, heading, self.settings)
+        due = self._due(graph.viewpoints.lengths[choice])
+        return Flight(goal, now, now + PATIENCE + SLOWNESS * due)
 
     def _due(self, metres: float) -> float:
         """Seconds for a flight and a half turn."""
@@ -213,15 +228,15 @@ class Policy(Onboard):
 
     def _report(self, belief: Belief, now: float) -> Report:
         assert self.flight is not None
-        goal = self.flight.goal if self.flight.node is None else self.flight.node
         return Report(
             drone=self.drone,
             time=now,
-            position=self.pose.map_position.tolist(),
+            position=self._here.tolist(),
             heading=self.pose.map_heading,
-            goal=goal.tolist(),
-            goal_heading=self.flight.heading,
+            goal=self.flight.goal.node.tolist(),
+            goal_heading=self.flight.goal.heading,
             free_cells=belief.free_cells,
             decisions=self.decisions,
+            is_finished=self.is_finished,
             visits=self._visits.copy(),
         )

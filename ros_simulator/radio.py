@@ -6,51 +6,73 @@ import zlib
 import numpy as np
 from zlr_msgs.msg import Packet, Report
 
-from core_sim.arrays import Floats, Records
+from core_sim.arrays import Bools, Bytes, Floats, Records
 from core_sim.kernels.gossip import REPORT
-from core_sim.kernels.grid import OCCUPIED, UNKNOWN
+from core_sim.kernels.grid import UNKNOWN
 from core_sim.settings import Settings
 from ros_simulator.chart import Chart, Extent
+from ros_simulator.options import voxels_per_cell
 
 PACKET_GAP = 1.0  # seconds
 LINKED_FOR = 2.5  # seconds; a report this fresh, first-hand or relayed, counts as a link
 
 
-def read_chart(packet: Packet, cell_size: float) -> Chart:
+def packed(reports: list[Report], extent: Extent, frame: str, *planes: Bytes) -> Packet:
+    content = zlib.compress(b"".join(plane.tobytes() for plane in planes), 1)
+    return Packet(reports, (extent.left, extent.top), extent.shape, content, frame)
+
+
+def _unpacked(packet: Packet, cell_size: float, bits_per_cell: int) -> tuple[Extent, Bytes]:
     (left, top), (height, width) = packet.corner, packet.shape
     extent = Extent(left, top, width, height, cell_size)
-    cells = zlib.decompressobj().decompress(packet.cells, height * width)
-    return Chart(np.frombuffer(cells, np.uint8).reshape(extent.shape), extent)
+    most = height * width * bits_per_cell // 8 + 2
+    return extent, np.frombuffer(zlib.decompressobj().decompress(packet.cells, most), np.uint8)
+
+
+def read_chart(packet: Packet, cell_size: float) -> tuple[Chart, Bools]:
+    """The sender's map, and which of its cells the sender has seen itself."""
+    extent, content = _unpacked(packet, cell_size, 9)
+    count = extent.width * extent.height
+    is_own = np.unpackbits(content[count:], count=count).reshape(extent.shape).view(bool)
+    return Chart(content[:count].reshape(extent.shape), extent), is_own
+
+
+def news_packet(sender: Report, news: Bytes, extent: Extent, frame: str) -> Packet:
+    """Of `VoxelMap.news`, which has two bits a column."""
+    return packed([sender], extent, frame, np.packbits(news & 1), np.packbits(news & 2))
+
+
+def read_news(packet: Packet, settings: Settings) -> tuple[Bytes, Extent]:
+    per_cell = voxels_per_cell(settings)
+    extent, content = _unpacked(packet, settings.CELL_SIZE, 2 * per_cell**2)
+    shape = extent.height * per_cell, extent.width * per_cell
+    low, high = np.unpackbits(content.reshape(2, -1), 1, math.prod(shape))
+    return (low + high + high).reshape(shape), extent
 
 
 class Radio:
-    """Every packet goes out on one topic. A drone drops those from out of range, unread."""
-
     def __init__(self, drone: int, settings: Settings) -> None:
         self.drone, self.settings = drone, settings
-        self.inbox: list[Packet] = []
         self.reports: dict[int, Report] = {}
         self.chart: Chart | None = None  # all the maps that were heard, merged
         self._missed: dict[int, float] = {}  # the time of a report whose place was found empty
 
-    def receive(self, here: Floats, now: float) -> None:
-        for packet in self.inbox:
-            sender = packet.reports[0]
-            if sender.drone != self.drone and self._near(sender, here, self.settings.COMM_RANGE):
-                self._merge(read_chart(packet, self.settings.CELL_SIZE))
-                for report in packet.reports:
-                    known = self.reports.get(report.drone)
-                    if report.drone != self.drone and (known is None or report.time > known.time):
-                        self.reports[report.drone] = report
-        self.inbox.clear()
+    def receive(self, packets: list[Packet], here: Floats, now: float) -> None:
+        for packet in packets:
+            self._merge(*read_chart(packet, self.settings.CELL_SIZE))
+            for report in packet.reports:
+                known = self.reports.get(report.drone)
+                if report.drone != self.drone and (known is None or report.time > known.time):
+                    self.reports[report.drone] = report
         search_radius = self.settings.RENDEZVOUS_NEAR * self.settings.SENSOR_RANGE
         for report in self.reports.values():
-            if now - report.time > LINKED_FOR and self._near(report, here, search_radius):
+            is_near = math.dist(report.position, here) <= search_radius
+            if now - report.time > LINKED_FOR and is_near:
                 self._missed[report.drone] = report.time
 
-    def packet(self, own: Report, belief: Chart) -> Packet:
-        extent, cells = belief.extent, zlib.compress(belief.cells.tobytes(), 1)
-        return Packet([own, *self.reports.values()], (extent.left, extent.top), extent.shape, cells)
+    def packet(self, own: Report, belief: Chart, is_own: Bools, frame: str) -> Packet:
+        reports = [own, *self.reports.values()]
+        return packed(reports, belief.extent, frame, belief.cells, np.packbits(is_own))
 
     def teammates(self, now: float) -> Records:
         """As `Knowledge` has them, in which a linked teammate's time is the present."""
@@ -68,12 +90,9 @@ class Radio:
         visits = np.concatenate(logs).reshape(-1, 3)
         return visits[visits[:, 0].argsort(kind="stable"), 1:]
 
-    def _merge(self, chart: Chart) -> None:
+    def _merge(self, chart: Chart, is_own: Bools) -> None:
+        """What a drone has seen itself replaces older news, and what it passes on only adds."""
         extent = chart.extent | (self.chart or chart).extent
         old, new = (self.chart or chart).over(extent), chart.over(extent)
-        # Where two drones disagree, a wall is the safe belief.
-        self.chart = Chart(np.where((old == UNKNOWN) | (new == OCCUPIED), new, old), extent)
-
-    @staticmethod
-    def _near(report: Report, here: Floats, metres: float) -> bool:
-        return math.dist(report.position, here) <= metres
+        seen = Chart(np.where(is_own, chart.cells, np.uint8(UNKNOWN)), chart.extent).over(extent)
+        self.chart = Chart(np.where((old == UNKNOWN) | (seen != UNKNOWN), new, old), extent)

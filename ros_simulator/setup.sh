@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Sets up and builds the workspace. The nodes run in the active conda or virtual environment; with
-# none, in a new Python 3.10 conda environment, ros_simulator/.env. A torch there is kept as it is.
+# none, in a new Python 3.10 environment, ros_simulator/.env. A torch there is kept as it is.
 set -euo pipefail
 cd "$(dirname "$0")"
 
@@ -15,10 +15,11 @@ fi
 
 read -ra packages <<< "build-essential cmake libeigen3-dev libnlopt-dev ${EXTRA_PACKAGES:-}"
 if [ -d /opt/ros/noetic ]; then
-  packages+=(ros-noetic-ros-base ros-noetic-common-msgs ros-noetic-tf2-msgs ros-noetic-rviz)
+  packages+=(ros-noetic-ros-base ros-noetic-common-msgs ros-noetic-tf2 ros-noetic-tf2-msgs ros-noetic-rviz)
 else # Debian's own ROS 1
   packages+=(catkin rosbash python3-{roslaunch,rospy,rostopic} ros-message-{generation,runtime}
-    ros-geometry-msgs libgeometry-msgs-dev python3-{geometry,nav,sensor,tf2,visualization}-msgs rviz)
+    ros-geometry-msgs libgeometry-msgs-dev libtf2-dev
+    python3-{geometry,nav,sensor,tf2,visualization}-msgs rviz)
 fi
 if [ "$(dpkg-query -W -f '${db:Status-Status}\n' "${packages[@]}" 2>&1 | sort -u)" != installed ]; then
   apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
@@ -27,12 +28,7 @@ if [ "$(dpkg-query -W -f '${db:Status-Status}\n' "${packages[@]}" 2>&1 | sort -u
   "${apt[@]}" install --no-install-recommends "${packages[@]}" > /dev/null
 fi
 
-if [ ! -x "$prefix/bin/python" ]; then
-  conda=$(type -P micromamba mamba conda | head -n 1) || true
-  [ -n "$conda" ] || { echo "error: install conda, or activate a virtual environment" >&2; exit 1; }
-  "$conda" create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge python=3.10 pip
-fi
-make --no-print-directory -C .. setup PREFIX="$prefix"
+make --no-print-directory -C .. setup PREFIX="$prefix" PYTHON_VERSION=3.10
 "$prefix/bin/python" -m pip install --quiet -r requires.txt
 
 if [ -d /opt/ros/noetic ]; then set +u && source /opt/ros/noetic/setup.bash && set -u; fi

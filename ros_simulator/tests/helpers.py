@@ -3,18 +3,21 @@
 import math
 
 import numpy as np
-import zlr_flight
+from nav_msgs.msg import MapMetaData, OccupancyGrid, Odometry
+from scipy.spatial.transform import Rotation
 
 from core_sim.maps import Map
-from ros_simulator.arena import from_map
-from ros_simulator.chart import occupancy
+from ros_simulator.arena import from_map, from_points
 from ros_simulator.mapper import Mapper
-from ros_simulator.messages import Pose, pose_message
+from ros_simulator.messages import Pose, header, pose_message, read_pose
 from ros_simulator.offline import Mission
-from ros_simulator.options import configure
+from ros_simulator.options import configure, vehicle_for
 
+COARSE = "depth_width=120 depth_height=7"  # a quicker camera
 NOBODY = np.empty((0, 3))
-LIMITS = zlr_flight.Limits(1.5, 1, math.radians(80))
+VEHICLE = vehicle_for(*configure({}))
+BODY_RADIUS = configure({})[0].body_radius
+SEEN_OCCUPIED, SEEN_FREE = np.uint8([2, 3])  # as hearsay
 
 
 def room(width, height, start=None):
@@ -48,11 +51,20 @@ def by_hand(site, *places, words="", knows_the_map=True):
     flight = mission(site, *places, words=words)
     for drone in flight.simulator.vehicles:
         del flight.nodes[f"/drone_{drone}/policy"]
-        if knows_the_map:
-            voxels_of(flight, drone).set_hearsay(occupancy(site.cells))
     flight.judge.score = lambda now: setattr(flight.judge, "time", now)  # so that it never ends
     flight.fly(1)
+    for drone in flight.simulator.vehicles if knows_the_map else ():
+        tell(
+            flight.nodes[f"/drone_{drone}/planner"].mapper, site.free, flight.simulator.arena.extent
+        )
     return flight
+
+
+def tell(mapper, free, extent):
+    """`free` is by cell or by column, with its rows against y."""
+    repeats = 4 * extent.width // free.shape[1]
+    news = np.where(free[::-1], SEEN_FREE, SEEN_OCCUPIED).repeat(repeats, 0).repeat(repeats, 1)
+    mapper.hear(news, extent)
 
 
 def order(flight, drone, x, y, degrees=0, height=1):
@@ -81,9 +93,23 @@ def known_map(site):
     """The true world of a site, and a voxel map that has been told all of it."""
     options, settings = configure({})
     arena = from_map(site, options, settings)
-    voxels = Mapper(options.model_copy(update={"bounds": arena.extent.bounds}), settings).map
-    voxels.set_hearsay(occupancy(site.cells))
-    return arena.world, voxels
+    tell(mapper := Mapper(options, settings, (0, 0)), site.free, arena.extent)
+    return arena.world, mapper.map
+
+
+def box(low, high, spacing=0.1):
+    """Points that fill it."""
+    axes = [np.arange(a, b + 0.01, spacing) for a, b in zip(low, high, strict=True)]
+    return np.stack(np.meshgrid(*axes), -1).reshape(-1, 3)
+
+
+def turned(points, degrees):
+    return Rotation.from_euler("z", degrees, degrees=True).apply(points)
+
+
+def cloud_mission(points, words="", drones=1, policy="coordinated"):
+    options, settings = configure({"policy": policy, "drones": drones, "set": words})
+    return Mission(from_points("cloud", points, options, settings), options, settings)
 
 
 def assert_safe(flight):
@@ -91,3 +117,26 @@ def assert_safe(flight):
     assert safety.collisions == 0
     assert safety.top_speed <= 1.5
     assert safety.top_acceleration <= 1
+
+
+def foreign_grid(values, resolution, x, y, yaw=0, frame="world"):
+    origin = pose_message(Pose(x, y, 0, yaw), 0).pose
+    info = MapMetaData(None, float(np.float32(resolution)), *values.shape[::-1], origin)
+    return OccupancyGrid(header(0, frame), info, tuple(values.ravel().tolist()))
+
+
+def odometry_at(pose, now, frame="world"):
+    odometry = Odometry(header=header(now, frame))
+    odometry.pose.pose = pose_message(pose, now).pose
+    return odometry
+
+
+def teleport(policy, grid, pose, goals, frame="world"):
+    """Stands in for another stack: a drone that is at each goal two seconds later."""
+    policy.inputs["grid"][1](grid)
+    for now in range(0, 2 * goals, 2):
+        policy.inputs["odometry"][1](odometry_at(pose, now, frame))
+        policy.step(now)
+        for topic, message in policy.outbox:
+            pose = read_pose(message.pose) if topic == "goal" else pose
+    return pose

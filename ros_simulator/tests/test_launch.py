@@ -116,6 +116,7 @@ print(odometry.pose.pose.position.y, odometry.pose.pose.position.z)
 def test_rosrun_serves_another_stack_by_the_wall_clock(monkeypatch):
     monkeypatch.setenv("ROS_MASTER_URI", f"http://127.0.0.1:{(port := free_port())}")
     node = "rosrun zlr_policy policy_node.py grid:=/map odometry:=/odom _policy:=nearest _height:=2"
+    node += " _bounds:=0,0,20,20"
     with ExitStack() as stack:
         for line in (f"roscore -p {port}", node):
             stack.callback(stack.enter_context(subprocess.Popen(line.split())).terminate)
@@ -123,6 +124,41 @@ def test_rosrun_serves_another_stack_by_the_wall_clock(monkeypatch):
     y, z = map(float, answer.split()[-2:])
     assert 4 < y < 16  # towards the unknown, which begins at y = 16
     assert z == 2
+
+
+def test_every_socket_is_on_loopback_with_the_windows_open(tmp_path, monkeypatch):
+    screen = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "320x240x24"]
+    with ExitStack() as stack:
+        server = stack.enter_context(subprocess.Popen(screen, stdout=subprocess.PIPE, text=True))
+        stack.callback(server.terminate)
+        monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
+        arguments = {"map": "two rooms.png", "drones": 1, "policy": "nearest", "rviz": "true"}
+        launch = stack.enter_context(launched(tmp_path, **arguments))
+
+        def ports():
+            nodes = psutil.Process(launch.pid).children()
+            found = [(node.name(), port) for node in nodes for port in node.net_connections("inet")]
+            return [(name, port.laddr.ip) for name, port in found if not port.raddr]
+
+        # A window has a port each for XML-RPC, TCPROS and UDPROS.
+        wait_for(lambda: [name for name, _ in ports()].count("rviz") >= 6, launch)
+        assert {address for _, address in ports()} == {"127.0.0.1"}
+
+
+def test_the_launch_file_for_ones_own_drone_flies_one_with_its_own_frames_and_camera(monkeypatch):
+    monkeypatch.setenv("ROS_MASTER_URI", f"http://127.0.0.1:{(port := free_port())}")
+    line = f"roslaunch --port={port} zlr_sim robot.launch policy:=nearest odometry:=/odom"
+    line += " depth:=/camera/depth camera_info:=/camera/info command:=/setpoint"
+    with subprocess.Popen(line.split()) as launch:
+        try:
+            robot = [sys.executable, "-m", "ros_simulator.tests.robot"]
+            answer = subprocess.check_output(robot, timeout=180)
+        finally:
+            launch.terminate()
+    x, z, clearance = map(float, answer.split()[-3:])
+    assert abs(x) > 3
+    assert z == pytest.approx(1, abs=0.1)
+    assert clearance > 0.4
 
 
 @pytest.mark.parametrize("file", ["explore.launch", "racer.launch"])

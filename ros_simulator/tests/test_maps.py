@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from zlr_flight import BODY_RADIUS, Camera, VoxelMap, World
+from zlr_flight import Camera, VoxelMap, World
 
 from ros_simulator.camera import OPTICAL_AXES, Lens
-from ros_simulator.tests.helpers import NOBODY
+from ros_simulator.tests.helpers import BODY_RADIUS, NOBODY, SEEN_FREE, SEEN_OCCUPIED
 
 LENS = Lens(24, 9, 9, 8, 11.5, 4, 4)
 AHEAD = Camera(1, 1, 1, 1, 0, 0, 5)  # a single ray, along x from EYE
+MISS = np.inf
 EYE = 0.45, 0.45, 1.05
 
 
@@ -38,13 +39,13 @@ def crossings(voxels, position, ray):
     return faces.min(0).max(1).clip(0), faces.max(0).min(1)
 
 
-def one_ray(voxels, *depths, drones=NOBODY):
+def one_ray(voxels, *depths):
     for depth in depths:
-        voxels.fuse(AHEAD, np.float32([[depth]]), EYE, OPTICAL_AXES, drones)
+        voxels.fuse(EYE, np.eye(3)[:1], np.array([depth]), 5, 0, NOBODY, 0)
 
 
 def corridor():
-    voxels = VoxelMap((0, 0, 0), 0.1, (80, 8, 20), 4)
+    voxels = VoxelMap((0, 0, 0), 0.1, (80, 8, 20), 4, 0.37)
     voxels.set_slab(0.7, 1.3)
     return voxels
 
@@ -57,29 +58,32 @@ def test_depth_is_that_of_the_nearest_box_or_the_floor(seed):
         enters, leaves = crossings(np.argwhere(solid), position, ray)
         floor = -position[2] / ray[2] if ray[2] < 0 else np.inf
         depth = enters[enters < leaves].min(initial=floor)
-        expected.append(depth if depth * np.linalg.norm(ray) <= LENS.range else 0)
-    depth = world.render(Camera(*LENS), position, rotation, NOBODY)
-    assert 0 < np.count_nonzero(expected) < len(expected)
+        expected.append(depth if depth * np.linalg.norm(ray) <= LENS.range else MISS)
+    depth = world.render(Camera(*LENS), position, rotation, NOBODY, 0)
+    assert 0 < np.isfinite(expected).sum() < len(expected)
     assert depth.ravel() == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_camera_sees_other_drones():
     world = World(np.zeros((9, 60), np.uint64), (0, 0), 0.1)
     drones = np.add(EYE, [[3, 0, 0], [-1, 0, 0]])
-    assert world.render(AHEAD, EYE, OPTICAL_AXES, drones)[0, 0] == pytest.approx(3 - BODY_RADIUS)
+    depth = world.render(AHEAD, EYE, OPTICAL_AXES, drones, BODY_RADIUS)
+    assert depth[0, 0] == pytest.approx(3 - BODY_RADIUS)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_an_image_clears_the_voxels_that_its_rays_cross_and_marks_only_solids(seed):
     solid, world, position, rotation = scene(seed)
-    camera, voxels = Camera(*LENS), VoxelMap((0, 0, 0), 0.1, solid.shape, 1)
-    depth = world.render(camera, position, rotation, NOBODY)
-    voxels.fuse(camera, depth, position, rotation, NOBODY)
+    camera, voxels = Camera(*LENS), VoxelMap((0, 0, 0), 0.1, solid.shape, 1, 0.37)
+    depth = world.render(camera, position, rotation, NOBODY, 0)
+    stretch = np.linalg.norm(rays(rotation), axis=1)
+    directions = rays(rotation) / stretch[:, None]
+    voxels.fuse(position, directions, depth.ravel() * stretch, LENS.range, 0, NOBODY, 0)
     sample = np.random.default_rng(seed).integers(0, solid.shape, (4000, 3))
     crossed = np.zeros(len(sample), bool)
     for ray, end in zip(rays(rotation), depth.ravel(), strict=True):
         enters, leaves = crossings(sample, position, ray)
-        crossed |= (enters < leaves) & (enters < (end or LENS.range / np.linalg.norm(ray)) - 1e-4)
+        crossed |= (enters < leaves) & (enters < min(end, LENS.range / np.linalg.norm(ray)) - 1e-4)
     free = np.array([voxels.occupancy((voxel + 0.5) / 10) == 0 for voxel in sample])
     assert crossed.sum() > 100
     assert (free == crossed).all()
@@ -93,17 +97,17 @@ def test_one_look_decides_and_later_ones_add_up():
     assert voxels.occupancy(spot) == -1
     one_ray(voxels, 2)
     assert voxels.occupancy(spot) == 100
-    one_ray(voxels, *[2] * 9, 0)  # clamped at 2.20, so one miss leaves 1.58 and two leave 0.96
+    one_ray(voxels, *[2] * 9, MISS)  # clamped at 2.20, so one miss leaves 1.58 and two leave 0.96
     assert voxels.occupancy(spot) == 100
-    one_ray(voxels, 0)
+    one_ray(voxels, MISS)
     assert voxels.occupancy(spot) == 0
-    one_ray(voxels, *[0] * 9, *[2] * 5)  # from the clamp at -1.99, it takes six hits
+    one_ray(voxels, *[MISS] * 9, *[2] * 5)  # from the clamp at -1.99, it takes six hits
     assert voxels.occupancy(spot) == 0
     one_ray(voxels, 2)
     assert voxels.cloud() == pytest.approx(np.array([spot]))
 
 
-@pytest.mark.parametrize("depth", [np.nan, -1, 0.1])
+@pytest.mark.parametrize("depth", [np.nan, -1, 0, 0.05])
 def test_a_pixel_without_a_reading_teaches_nothing(depth):
     one_ray(voxels := corridor(), depth)
     assert voxels.occupancy(EYE) == -1
@@ -120,7 +124,7 @@ def test_only_the_slab_reaches_the_grid():
 
 def test_what_the_drone_sees_outranks_hearsay():
     voxels = corridor()
-    voxels.set_hearsay(np.zeros((2, 20), np.int8))
+    voxels.hear(np.full((8, 80), SEEN_FREE), (0, 0))
     assert voxels.clearance((2.45, 0.45)) > 0.3
     one_ray(voxels, 2)
     assert voxels.clearance((2.45, 0.45)) == pytest.approx(0, abs=1e-6)
@@ -128,14 +132,40 @@ def test_what_the_drone_sees_outranks_hearsay():
 
 def test_the_distance_field_is_exact_as_the_map_changes():
     rng = np.random.default_rng(0)
-    voxels = VoxelMap((0, 0, 0), 0.1, (90, 70, 1), 1)
+    voxels = VoxelMap((0, 0, 0), 0.1, (90, 70, 1), 1, 0.37)
     for _ in range(4):
         blocked = rng.random((70, 90)) < 0.004
-        voxels.set_hearsay(np.where(blocked, 100, 0).astype(np.int8))
+        voxels.hear(np.where(blocked, SEEN_OCCUPIED, SEEN_FREE), (0, 0))
         walls = np.argwhere(np.pad(blocked, 1, constant_values=True))[:, ::-1] - 1
-        for column in rng.integers(0, (90, 70), (300, 2)):
+        for column in rng.integers(0, (179, 139), (300, 2)) / 2:
             nearest = np.hypot(*(np.abs(walls - column) - 0.5).clip(0).T).min() / 10
             assert voxels.clearance((column + 0.5) / 10) == pytest.approx(min(nearest, 1), abs=1e-5)
+
+
+def test_what_a_teammate_saw_outranks_what_another_passes_on():
+    voxels, passed_on = corridor(), np.uint8(1)
+    for news, clearance in ((passed_on, 0.4), (SEEN_OCCUPIED, 0), (passed_on, 0), (SEEN_FREE, 0.4)):
+        voxels.hear(np.full((8, 80), news), (0, 0))
+        assert voxels.clearance((4, 0.4)) == pytest.approx(clearance)
+    assert (voxels.news() == passed_on).all()
+
+
+def test_a_grown_map_is_the_map_that_was_large_all_along():
+    _, world, position, rotation = scene(0)
+    large = (-0.8, -1.2, 0), 0.1, (80, 72, 30)
+    maps = [VoxelMap((1.2, 0.8, 0), 0.1, (36, 36, 30), 4, 0.25), VoxelMap(*large, 4, 0.25)]
+    stretch = np.linalg.norm(rays(rotation), axis=1)
+    lengths = world.render(Camera(*LENS), position, rotation, NOBODY, 0).ravel() * stretch
+    for reach in (1.4, 4):
+        for voxels in maps:
+            voxels.set_slab(0.7, 1.3)
+            voxels.fuse(position, rays(rotation) / stretch[:, None], lengths, reach, 0, NOBODY, 0)
+        maps[0] = maps[0].grown(*large)
+        assert (maps[0].news() == maps[1].news()).all()
+        assert (maps[0].grid() == maps[1].grid()).all()
+        assert maps[0].cloud() == pytest.approx(maps[1].cloud())
+    assert len(maps[0].cloud()) > 5
+    assert set(maps[0].grid().ravel()) == {-1, 0, 100}
 
 
 def test_true_clearance_is_to_the_solids_at_the_bodys_height():

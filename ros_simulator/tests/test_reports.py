@@ -6,8 +6,10 @@ import pytest
 from zlr_flight import Planner, Trajectory
 
 from core_sim.maps import Map
+from ros_simulator.options import configure, vehicle_for
 from ros_simulator.tests.helpers import (
-    LIMITS,
+    COARSE,
+    VEHICLE,
     altered,
     assert_safe,
     body_of,
@@ -45,7 +47,7 @@ def test_a_hovering_drone_is_avoided(is_dead):
 
 
 def test_a_stalled_drone_keeps_no_task_and_the_team_finishes():
-    flight = mission(room(180, 12), (-2, 0, 0), (2, 0, 0))
+    flight = mission(room(180, 12), (-2, 0, 0), (2, 0, 0), words=COARSE)
     flight.fly(8)
     del flight.nodes[
         "/drone_2/planner"
@@ -58,7 +60,7 @@ def test_a_stalled_drone_keeps_no_task_and_the_team_finishes():
 
 def test_planning_does_not_stutter_or_fail_at_100_by_100_by_3_metres():
     pillars = [np.s_[y : y + 6, x : x + 6] for y in range(20, 240, 19) for x in range(20, 240, 23)]
-    flight = by_hand(altered(room(248, 248, (8, 8)), *pillars), (0, 0, -45))
+    flight = by_hand(altered(room(248, 248, (8, 8)), *pillars), (0, 0, -45), words=COARSE)
     order(flight, 1, 93, -93)
     flight.fly(3)
     speeds = []
@@ -93,7 +95,7 @@ def test_a_drone_flying_sideways_hits_no_wall_that_it_never_saw():
 def test_an_optimiser_failure_does_not_crash_the_node():
     _, voxels = known_map(two_rooms())
     too_fast = Trajectory(0, np.linspace((0, 0, 1), (9, 0, 1), 6), 0.2, [0] * 4, 1)
-    plan = Planner(voxels, [], LIMITS, 0).plan(too_fast, (0, 3, 1), 0, True, [])
+    plan = Planner(voxels, [], VEHICLE, 0).plan(too_fast, (0, 3, 1), 0, "path", [])
     assert plan.length > 0
     assert plan.trajectory is None
 
@@ -101,9 +103,10 @@ def test_an_optimiser_failure_does_not_crash_the_node():
     planner = flight.nodes["/drone_1/planner"]
     order(flight, 1, 11, 0)
     flight.fly(2.5)
-    planner.limits = type(LIMITS)(0.5, 0.5, 1)  # no spline keeps these, from this speed
+    # No spline keeps these limits, from this speed.
+    planner.vehicle = vehicle_for(*configure({"set": "max_speed=0.5 max_acceleration=0.5"}))
     assert overhear(flight, "/drone_1/trajectory", 2) == []
-    planner.limits = LIMITS
+    planner.vehicle = VEHICLE
     flight.fly(12)
     assert body_of(flight, 1).position[0] == pytest.approx(11, abs=0.1)
     assert_safe(flight)

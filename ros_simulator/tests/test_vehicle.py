@@ -8,6 +8,7 @@ from zlr_msgs.msg import Bspline, PositionCommand
 
 from ros_simulator.commands import Commander
 from ros_simulator.messages import trajectory_message
+from ros_simulator.options import Options
 
 
 def test_a_trajectory_is_the_spline_that_its_message_describes():
@@ -34,7 +35,7 @@ def test_the_messages_have_racers_checksums():
 
 
 def test_a_trajectory_is_commanded_from_its_start_and_held_at_its_end():
-    commander = Commander()
+    commander = Commander(Options())
     commander.step(0)
     assert commander.outbox == []
     for number, start in ((1, 0), (2, 5)):

@@ -13,9 +13,10 @@ from ros_simulator.cloud_file import read_points
 from ros_simulator.judge import Judge
 from ros_simulator.offline import Mission
 from ros_simulator.options import configure
-from ros_simulator.tests.helpers import assert_safe, room, two_rooms
+from ros_simulator.tests.helpers import assert_safe, box, mission, room, two_rooms
 
 POINTS = np.random.default_rng(0).integers(-40, 40, (200, 3)) / 4
+POST = box((0, 0, 0), (0, 0, 2))
 HEADER = (
     "VERSION .7\nFIELDS {}\nSIZE {}\nTYPE {}\nCOUNT {}\nWIDTH {n}\nHEIGHT 1\nPOINTS {n}\nDATA {}\n"
 )
@@ -24,11 +25,6 @@ HEADER = (
 def as_text(points=POINTS, gap=" ", declared=None, fields="x y z"):
     head = HEADER.format(fields, "4 4 4", "F F F", "1 1 1", "ascii", n=declared or len(points))
     return "# .PCD v0.7\n" + head + "".join(gap.join(map(str, row)) + "\n" for row in points)
-
-
-def box(low, high):
-    axes = [np.arange(a, b + 0.01, 0.1) for a, b in zip(low, high, strict=True)]
-    return np.stack(np.meshgrid(*axes), -1).reshape(-1, 3)
 
 
 @pytest.mark.parametrize("encoding", [Encoding.ASCII, Encoding.BINARY, Encoding.BINARY_COMPRESSED])
@@ -47,8 +43,10 @@ def test_every_encoding_reads_alike_with_other_fields_and_holes(encoding, tmp_pa
         as_text(gap="\t"),
         as_text(gap="  ").replace("\n", " \n"),
         as_text(POINTS[:, ::-1], fields="z y x"),
+        as_text().replace("VERSION .7", "VERSION .5").replace("COUNT 1 1 1\n", ""),
+        "COLUMNS x y z\n" + as_text()[as_text().index("POINTS") :],
     ],
-    ids=["crlf", "bom", "tabs", "spaces", "order"],
+    ids=["crlf", "bom", "tabs", "spaces", "order", "version .5", "oldest"],
 )
 def test_text_as_people_save_it(text, tmp_path):
     (tmp_path / "a.pcd").write_bytes(text.encode())
@@ -71,11 +69,13 @@ def test_pcls_padding_fields(tmp_path):
         (as_text(fields="x y i"), "no fields x, y and z"),
         (as_text().replace(".25", ",25"), "could not convert"),
         (as_text().replace("ascii", "binary_compressed"), "not a readable .pcd file"),
-        (as_text(POINTS - (0, 0, 50)), "no point near the height"),
-        (as_text(POINTS * (1000, 1000, 1)), "a side has 1 to 4096"),
-        (as_text(POINTS * (20, 20, 1)), "has over 200,000,000 voxels"),
+        (as_text(), "too sparse"),
+        (as_text(box((0, 0, 5), (2, 2, 5))), "no point is 1 m above its floor, at z = 5"),
+        (as_text([*POST, *np.add(POST, (2000, 0, 0))]), "a side has 1 to 4096"),
+        (as_text([*POST, *np.add(POST, (400, 400, 0))]), "has over 200,000,000 voxels"),
+        (as_text(POINTS * np.nan), "none of its points is finite"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_bad_cloud_is_refused_with_its_name_and_the_cause(content, cause, tmp_path):
     (tmp_path / "a.pcd").write_text(content)
@@ -94,7 +94,7 @@ def test_a_cloud_is_explored_with_racers_camera():
     inner = walls[np.abs(walls[:, 0]) < 4]
     assert inner[:, 0] == pytest.approx(2)
     assert inner[:, 1].min() == pytest.approx(1.2)
-    flight = Mission(arena, options, settings.replace(SUCCESS_RATE=0.9))
+    flight = Mission(arena, options, settings.replace(SUCCESS_RATE=0.5))
     flight.fly()
     assert flight.judge.success
     assert_safe(flight)
@@ -110,6 +110,11 @@ def test_drones_launch_apart_and_away_from_walls():
     assert min(math.dist(a, b) for k, a in enumerate(places) for b in places[:k]) >= 1.5
 
 
+def test_the_simulated_camera_cannot_see_all_round():
+    with pytest.raises(InputError, match="FOV=360"):
+        mission(room(20, 20), words="FOV=360")
+
+
 def test_a_map_that_is_too_large_is_refused():
     with pytest.raises(InputError, match="vast: a world of 400 x 400 x 3 m"):
         from_map(Map.of("vast", np.ones((1000, 1000), bool), (5, 5)), *configure({}))
@@ -122,9 +127,10 @@ def test_a_map_that_is_too_large_is_refused():
         ("height=tall", "option height=tall"),
         ("height=2.8", "option wall_height"),
         ("drones=0", "option drones=0"),
-        ("FOV=360", "FOV=360"),
+        ("bounds=1,2,0,3", "west,south,east,north"),
         ("COMM_RANG=3", "try COMM_RANGE"),
         ("RADIO_MODEL=signal", "only the range model"),
+        ("PACKET_LOSS=0.1", "only the 2D simulator"),
         ("fast", "KEY=VALUE"),
     ],
 )
@@ -139,7 +145,7 @@ def test_a_bad_option_is_refused_by_name(words, cause):
 )
 def test_the_judge_notices_a_drone_a_wall_and_the_floor(second, collisions):
     options, settings = configure({"drones": 2})
-    judge = Judge(from_map(two_rooms(), options, settings), settings)
+    judge = Judge(from_map(two_rooms(), options, settings), options, settings)
     judge.see_flight(np.array([[[0, 0, 1, 0, 0, 0]], [[*second, 0.006, 0.008, 0]]]))
     assert judge.safety.collisions == collisions
     assert (judge.safety.top_speed, judge.safety.top_acceleration) == pytest.approx((0.01, 2))

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
-from core_sim.arrays import Floats, Ints
+from core_sim.arrays import Bytes, Floats, Ints
 
-BODY_RADIUS: float
 NEAR_ENOUGH: float
 ODOMETRY_STEP: float
 WORLD_LAYERS: int
@@ -52,24 +51,61 @@ class Camera:
 class World:
     def __init__(self, columns: Ints, corner: ArrayLike, side: float) -> None: ...
     def render(
-        self, camera: Camera, position: ArrayLike, rotation: Floats, drones: Floats
+        self, camera: Camera, position: ArrayLike, rotation: Floats, drones: Floats, radius: float
     ) -> Floats: ...
     def clearance(self, positions: Floats) -> float: ...
 
+class ColumnMap:
+    def __init__(self, states: Ints, side: float, per_cell: int, room: float, /) -> None: ...
+    def grid(self) -> Ints: ...
+    def links(self) -> Bytes: ...
+
 class VoxelMap:
-    def __init__(self, corner: ArrayLike, side: float, size: ArrayLike, per_cell: int) -> None: ...
-    def fuse(
-        self, camera: Camera, depth: Floats, position: ArrayLike, rotation: Floats, drones: Floats
+    def __init__(
+        self, corner: ArrayLike, side: float, size: ArrayLike, per_cell: int, room: float, /
     ) -> None: ...
-    def set_slab(self, low: float, high: float) -> None: ...
-    def set_hearsay(self, cells: Ints) -> None: ...
+    def grown(self, corner: ArrayLike, side: float, size: ArrayLike, /) -> VoxelMap: ...
+    def fuse(
+        self,
+        origin: ArrayLike,
+        directions: Floats,
+        lengths: Floats,
+        reach: float,
+        noise: float,
+        drones: Floats,
+        mask: float,
+        /,
+    ) -> None: ...
+    def set_slab(self, low: float, high: float, /) -> None: ...
+    def set_fence(self, low: ArrayLike, high: ArrayLike, /) -> None: ...
+    def hear(self, news: Bytes, first_column: ArrayLike, /) -> None: ...
+    def news(self) -> Bytes: ...
     def grid(self) -> Ints: ...
     def cloud(self) -> Floats: ...
-    def occupancy(self, point: ArrayLike) -> int: ...
-    def clearance(self, point: ArrayLike) -> float: ...
+    def occupancy(self, point: ArrayLike, /) -> int: ...
+    def clearance(self, point: ArrayLike, /) -> float: ...
+    def wall_clearance(self, point: ArrayLike, /) -> float: ...
 
-class Limits:
-    def __init__(self, speed: float, acceleration: float, yaw_rate: float) -> None: ...
+class TransformBuffer:
+    def add(
+        self, parent: str, child: str, time: float, values: Sequence[float], is_static: bool, /
+    ) -> None: ...
+    def lookup(self, target: str, source: str, time: float, /) -> list[float]: ...
+
+class Vehicle:
+    room: float  # the clearance that its centre needs to pass
+    def __init__(
+        self,
+        radius: float,
+        margin: float,
+        speed: float,
+        acceleration: float,
+        yaw_rate: float,
+        per_axis: bool,
+        fov: float,
+        range: float,
+        /,
+    ) -> None: ...
 
 class Plan:
     trajectory: Trajectory | None
@@ -80,14 +116,14 @@ class Plan:
 
 class Planner:
     def __init__(
-        self, map: VoxelMap, teammates: Sequence[Trajectory], limits: Limits, time: float
+        self, map: VoxelMap, teammates: Sequence[Trajectory], vehicle: Vehicle, time: float, /
     ) -> None: ...
     def plan(
         self,
         current: Trajectory,
         goal: ArrayLike,
         yaw: float,
-        looks_ahead: bool,
+        yaw_mode: str,
         earlier: Sequence[Floats],
     ) -> Plan: ...
     def on_the_spot(self, current: Trajectory, yaw: float, climb: float) -> Trajectory: ...

@@ -5,4 +5,4 @@ from ros_simulator import main
 from ros_simulator.commands import Commander
 from ros_simulator.link import run_by_the_clock
 
-main.run("commander", lambda: run_by_the_clock(Commander()))
+main.run("commander", lambda: run_by_the_clock(Commander(main.read_options()[0])))

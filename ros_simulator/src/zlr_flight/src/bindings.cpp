@@ -3,6 +3,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "zlr_flight/frames.hpp"
 #include "zlr_flight/optimiser.hpp"
 #include "zlr_flight/planner.hpp"
 #include "zlr_flight/quadrotor.hpp"
@@ -26,16 +27,6 @@ Trajectory checked_trajectory(double start, const Points& points, double step,
   for (int k = 0; k < points.rows(); ++k) trajectory.path.points.emplace_back(points.row(k));
   return trajectory;
 }
-
-// Surroundings that keep their teammates alive.
-struct Planner {
-  Planner(const VoxelMap& map, Teammates others, const Limits& limits, double time)
-      : teammates(std::move(others)), around{map.field(), teammates, limits, time} {}
-  Planner(const Planner&) = delete;
-
-  Teammates teammates;
-  Surroundings around;
-};
 
 void bind_vehicle(py::module_& module) {
   py::class_<Setpoint>(module, "Setpoint")
@@ -78,27 +69,56 @@ void bind_maps(py::module_& module) {
 
   py::class_<World>(module, "World")
       .def(py::init<Image<uint64_t>, Vec2, double>(), "columns"_a, "corner"_a, "side"_a)
-      .def("render", &World::render, "camera"_a, "position"_a, "rotation"_a, "drones"_a)
+      .def("render", &World::render, "camera"_a, "position"_a, "rotation"_a, "drones"_a, "radius"_a)
       .def("clearance", &World::clearance, "positions"_a);
 
+  // A lattice is given as its corner, a voxel's side and its size.
+  py::class_<ColumnMap>(module, "ColumnMap")
+      .def(py::init([](const Occupancy& states, double side, int per_cell, double room) {
+        ColumnMap map({Vec3::Zero(), side, Voxel(states.cols(), states.rows(), 1)}, per_cell, room);
+        for (int y = 0; y < states.rows(); ++y)
+          for (int x = 0; x < states.cols(); ++x) map.set({x, y}, states(y, x));
+        return map;
+      }))
+      .def("grid", &ColumnMap::grid)
+      .def("links", &ColumnMap::links);
+
   py::class_<VoxelMap>(module, "VoxelMap")
-      .def(py::init([](const Vec3& corner, double side, const Voxel& size, int per_cell) {
-             return VoxelMap({corner, side, size}, per_cell);
-           }),
-           "corner"_a, "side"_a, "size"_a, "per_cell"_a)
-      .def("fuse", &VoxelMap::fuse, "camera"_a, "depth"_a, "position"_a, "rotation"_a, "drones"_a)
-      .def("set_slab", &VoxelMap::set_slab, "low"_a, "high"_a)
-      .def("set_hearsay", &VoxelMap::set_hearsay, "cells"_a)
+      .def(py::init([](const Vec3& corner, double side, const Voxel& size, int per_cell,
+                       double room) { return VoxelMap({corner, side, size}, per_cell, room); }))
+      .def("grown", [](const VoxelMap& map, const Vec3& corner, double side,
+                       const Voxel& size) { return map.grown({corner, side, size}); })
+      .def("fuse",
+           [](VoxelMap& map, const Vec3& origin, Points directions, Eigen::VectorXd lengths,
+              double reach, double noise, const Points& drones, double mask) {
+             map.fuse({origin, std::move(directions), std::move(lengths), reach, noise}, drones,
+                      mask);
+           })
+      .def("set_slab", &VoxelMap::set_slab)
+      .def("set_fence", &VoxelMap::set_fence)
+      .def("hear", &VoxelMap::hear)
+      .def("news", &VoxelMap::news)
       .def("grid", &VoxelMap::grid)
       .def("cloud", &VoxelMap::cloud)
-      .def("occupancy", &VoxelMap::occupancy, "point"_a)
+      .def("occupancy", &VoxelMap::occupancy)
       .def("clearance",
-           [](const VoxelMap& map, const Vec2& point) { return map.field().clearance(point); });
+           [](const VoxelMap& map, const Vec2& at) { return map.columns().field().clearance(at); })
+      .def("wall_clearance",
+           [](const VoxelMap& map, const Vec2& at) { return map.columns().walls().clearance(at); });
+
+  py::class_<TransformBuffer>(module, "TransformBuffer")
+      .def(py::init())
+      .def("add", &TransformBuffer::add)
+      .def("lookup", &TransformBuffer::lookup);
 }
 
 void bind_planner(py::module_& module) {
-  py::class_<Limits>(module, "Limits")
-      .def(py::init<double, double, double>(), "speed"_a, "acceleration"_a, "yaw_rate"_a);
+  py::class_<Vehicle>(module, "Vehicle")
+      .def(py::init([](double radius, double margin, double speed, double acceleration,
+                       double yaw_rate, bool per_axis, double fov, double range) {
+        return Vehicle{radius, margin, {speed, acceleration, yaw_rate, per_axis}, fov, range};
+      }))
+      .def_property_readonly("room", [](const Vehicle& of) { return of.wall_margins().searched; });
 
   py::class_<Plan>(module, "Plan")
       .def_property_readonly("trajectory", [](const Plan& plan) { return plan.trajectory; })
@@ -107,38 +127,37 @@ void bind_planner(py::module_& module) {
       .def_readonly("length", &Plan::length)
       .def_readonly("goes_all_the_way", &Plan::goes_all_the_way);
 
-  py::class_<Planner>(module, "Planner")
-      .def(py::init<const VoxelMap&, Teammates, Limits, double>(), "map"_a, "teammates"_a,
-           "limits"_a, "time"_a, py::keep_alive<1, 2>())
+  py::class_<Surroundings>(module, "Planner")
+      .def(py::init([](const VoxelMap& map, const Teammates& teammates, const Vehicle& vehicle,
+                       double time) { return Surroundings(map.columns(), teammates, vehicle, time); }),
+           py::keep_alive<1, 2>())
       .def("plan",
-           [](const Planner& self, const Trajectory& current, const Vec3& goal, double yaw,
-              bool looks_ahead, const Polyline& earlier) {
-             return plan(self.around, current.at(self.around.time), goal, yaw, looks_ahead,
-                         earlier);
+           [](const Surroundings& around, const Trajectory& current, const Vec3& goal, double yaw,
+              const std::string& mode, const Polyline& earlier) {
+             const YawMode looks = mode == "goal"   ? YawMode::kGoal
+                                   : mode == "path" ? YawMode::kPath
+                                                    : YawMode::kSweep;
+             return plan(around, current.at(around.time), goal, yaw, looks, earlier);
            })
       .def("on_the_spot",
-           [](const Planner& self, const Trajectory& current, double yaw, double climb) {
-             return on_the_spot(self.around, current.at(self.around.time), yaw, climb);
+           [](const Surroundings& around, const Trajectory& current, double yaw, double climb) {
+             return on_the_spot(around, current.at(around.time), yaw, climb);
            })
-      .def("give_up", [](const Planner& self,
-                         const Trajectory& current) { return give_up(self.around, current); })
+      .def("give_up", &give_up)
       .def("first_conflict",
-           [](const Planner& self, const Trajectory& current) {
-             return self.around.first_conflict(current.path, current.start);
+           [](const Surroundings& around, const Trajectory& current) {
+             return around.first_conflict(current.path, current.start);
            })
       // The stages of a plan, each on its own.
-      .def("geometric_search",
-           [](const Planner& self, const Vec2& start, const Vec2& goal) {
-             return geometric_search(self.around, start, goal);
-           })
+      .def("geometric_search", &geometric_search)
       .def("kinodynamic_search",
-           [](const Planner& self, const Vec2& start, const Vec2& velocity, const Vec2& target) {
-             const auto seed = kinodynamic_search(self.around, start, velocity, target);
+           [](const Surroundings& around, const Vec2& start, const Vec2& velocity, const Vec2& to) {
+             const auto seed = kinodynamic_search(around, start, velocity, to);
              return seed ? std::optional(std::pair(seed->positions, seed->duration)) : std::nullopt;
            })
-      .def("cost", [](const Planner& self, const Trajectory& current, const Polyline& seed,
+      .def("cost", [](const Surroundings& around, const Trajectory& current, const Polyline& seed,
                       double duration, const Eigen::VectorXd& nudge) {
-        Optimiser optimiser(self.around, current.at(self.around.time), {seed, duration}, 1);
+        Optimiser optimiser(around, current.at(around.time), {seed, duration}, 1);
         if (nudge.size() != optimiser.variables().size())
           throw std::invalid_argument("the nudge needs one value for each variable");
         Eigen::VectorXd variables = optimiser.variables() + nudge, gradient(nudge.size());
@@ -150,7 +169,6 @@ void bind_planner(py::module_& module) {
 }  // namespace
 
 PYBIND11_MODULE(zlr_flight, module) {
-  module.attr("BODY_RADIUS") = kBodyRadius;
   module.attr("NEAR_ENOUGH") = kNearEnough;
   module.attr("ODOMETRY_STEP") = Quadrotor::kOdometryStep;
   module.attr("WORLD_LAYERS") = World::kLayers;

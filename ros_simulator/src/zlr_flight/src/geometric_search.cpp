@@ -5,23 +5,28 @@
 namespace zlr {
 namespace {
 
-constexpr double kStep = 0.3;        // between nodes
-constexpr double kGreed = 1.2;       // the heuristic's weight
-constexpr double kCrampedCost = 2;   // per metre flown and metre short of the wanted clearance
+constexpr double kStep = 0.3;       // between nodes
+constexpr double kGreed = 1.2;      // the heuristic's weight
+constexpr double kCrampedCost = 2;  // per metre flown and metre short of the wanted clearance
+constexpr double kUnsureCost = 2, kUnseenCost = 5;  // per metre beside the unknown, and in it
 constexpr double kAtRestWithin = 2;  // seconds; a teammate that stops this soon is an obstacle
 constexpr int kStartRing = 2, kGoalRing = 10;  // nodes; how far the ends look for a clear one
 
+// One node for each square of the map. Near a wall it lies at its square's roomiest sample, so
+// that nodes line up along the middle of a door, at any offset and angle.
 class Roadmap {
  public:
   Roadmap(const Surroundings& around, const Vec2& start)
       : around_(around),
-        lattice_(around.field.lattice()),
-        stride_(std::max(int(kStep / lattice_.side + 1e-6), 1)),
-        size_((lattice_.size.head<2>().array() + stride_ - 1) / stride_) {
+        walls_(around.map.walls()),
+        stride_(2 * std::max(int(kStep / walls_.lattice().side + 1e-6), 1)),
+        size_(2 * walls_.lattice().size.head<2>() / stride_),
+        offsets_(nodes(), -1) {
     for (const Trajectory& other : around.teammates) {
       const Vec2 centre = other.destination().head<2>();
       if (other.stop() < around.time + kAtRestWithin)  // a drone inside the margin may leave it
-        at_rest_.emplace_back(centre, std::min(kTeammate.searched, (start - centre).norm() - 0.01));
+        at_rest_.emplace_back(centre,
+                              std::min(around.teammate.searched, (start - centre).norm() - 0.01));
     }
   }
 
@@ -31,35 +36,16 @@ class Roadmap {
   }
   int index(const Cell& node) const { return node.y() * size_.x() + node.x(); }
   Cell node(int index) const { return {index % size_.x(), index / size_.x()}; }
-  Vec2 place(const Cell& node) const {
-    return lattice_.centre({node.x() * stride_, node.y() * stride_, 0}).head<2>();
+  Vec2 place(const Cell& node) const { return walls_.place(sample(node)); }
+
+  double clearance(const Cell& node) const { return at(walls_, sample(node)); }
+
+  double cost_per_metre(const Cell& node) const {
+    const double sure = at(around_.field, sample(node));
+    const double doubt = sure >= around_.wall.searched ? 0 : sure ? kUnsureCost : kUnseenCost;
+    return 1 + doubt + kCrampedCost * std::max(around_.wall.wanted - sure, 0.);
   }
 
-  // 0 where a teammate rests, and outside the map.
-  double clearance(const Cell& node) const {
-    const double clearance = around_.field.at(node.x() * stride_, node.y() * stride_);
-    return clearance && misses_teammates(place(node), place(node)) ? clearance : 0;
-  }
-
-  bool sees(const Vec2& from, const Vec2& to, double clearance) const {
-    return misses_teammates(from, to) && around_.field.clear(from, to, clearance);
-  }
-
-  // Whether a drone could hover here, once the others have got where they are going.
-  bool is_vacant(const Vec2& place) const {
-    return around_.field.clearance(place) >= kWall.searched &&
-           separation(around_.teammates, place, kInfinity) >= kTeammate.searched;
-  }
-
-  template <class Visit>
-  void each_near(const Vec2& point, int ring, Visit visit) const {
-    const Cell middle = lattice_.voxel({point.x(), point.y(), 0}).head<2>() / stride_;
-    for (int y = -ring; y <= ring; ++y)
-      for (int x = -ring; x <= ring; ++x)
-        if (clearance(middle + Cell(x, y)) >= kWall.searched) visit(middle + Cell(x, y));
-  }
-
- private:
   bool misses_teammates(const Vec2& from, const Vec2& to) const {
     for (const auto& [centre, radius] : at_rest_) {
       const Vec2 leg = to - from;
@@ -70,10 +56,51 @@ class Roadmap {
     return true;
   }
 
+  bool sees(const Vec2& from, const Vec2& to, double clearance) const {
+    return misses_teammates(from, to) && walls_.clear(from, to, clearance);
+  }
+
+  // Whether a drone could hover here, once the others have got where they are going.
+  bool is_vacant(const Vec2& place) const {
+    return walls_.clearance(place) >= around_.wall.searched &&
+           separation(around_.teammates, place, kInfinity) >= around_.teammate.searched;
+  }
+
+  template <class Visit>
+  void each_near(const Vec2& point, int ring, Visit visit) const {
+    const Cell middle = 2 * walls_.lattice().voxel({point.x(), point.y(), 0}).head<2>() / stride_;
+    for (int y = -ring; y <= ring; ++y)
+      for (int x = -ring; x <= ring; ++x)
+        if (const Cell node = middle + Cell(x, y);
+            holds(node) && clearance(node) >= around_.wall.searched)
+          visit(node);
+  }
+
+ private:
+  static float at(const DistanceField& field, const Cell& sample) {
+    return field.at(sample.x(), sample.y());
+  }
+
+  Cell sample(const Cell& node) const {
+    const auto moved = [&](int by) -> Cell {
+      return stride_ * node + Cell(by % stride_, by / stride_);
+    };
+    int16_t& offset = offsets_[index(node)];
+    if (offset < 0) {
+      offset = stride_ / 2 * (stride_ + 1);
+      float most = at(walls_, moved(offset));
+      if (std::abs(most - around_.wall.searched) < kStep)
+        for (int other = 0; other < stride_ * stride_; ++other)
+          if (const float room = at(walls_, moved(other)); room > most) most = room, offset = other;
+    }
+    return moved(offset);
+  }
+
   const Surroundings& around_;
-  const Lattice& lattice_;
-  int stride_;  // columns between nodes
+  const DistanceField& walls_;
+  int stride_;  // samples between nodes
   Cell size_;
+  mutable std::vector<int16_t> offsets_;  // of each node in its square, once it is known
   std::vector<std::pair<Vec2, double>> at_rest_;
 };
 
@@ -88,15 +115,22 @@ Vec2 aim_for(const Roadmap& map, const Vec2& goal) {
   return aim;
 }
 
-// Keeps the corners that are needed to stay as far from walls as the nodes between them are.
-Polyline shortened(const Roadmap& map, const DistanceField& field, const Polyline& path) {
+// Keeps the corners that are needed to stay as far from walls, and from the unknown, as the nodes
+// between them are; and the last one before the unknown.
+Polyline shortened(const Surroundings& around, const Roadmap& map, const Polyline& path) {
+  const Margins& wall = around.wall;
+  const auto sure = [&](size_t k) { return std::min(wall.wanted, around.field.clearance(path[k])); };
+  const auto eased = [&](double room) { return std::max(room - 0.02, wall.searched); };
   Polyline corners{path.front()};
-  double needed = std::min(kWall.wanted, field.clearance(path.front()));
+  double needed = sure(0);
   for (size_t k = 1; k + 1 < path.size(); ++k) {
-    needed = std::min({needed, field.clearance(path[k]), field.clearance(path[k + 1])});
-    if (map.sees(corners.back(), path[k + 1], needed - 0.02)) continue;
+    needed = std::min({needed, sure(k), sure(k + 1)});
+    const bool is_sure = sure(k) >= wall.least && sure(k + 1) >= wall.least;
+    if (is_sure && map.misses_teammates(corners.back(), path[k + 1]) &&
+        around.field.clear(corners.back(), path[k + 1], eased(needed)))
+      continue;
     corners.push_back(path[k]);
-    needed = std::min(kWall.wanted, field.clearance(path[k]));
+    needed = sure(k);
   }
   corners.push_back(path.back());
   return corners;
@@ -113,15 +147,14 @@ Polyline geometric_search(const Surroundings& around, const Vec2& start, const V
   std::priority_queue<std::pair<float, int>> open;  // by negated estimate
   const auto offer = [&](const Cell& node, double cost, int parent) {
     const int index = map.index(node);
-    if (cost >= costs[index]) return;
     costs[index] = cost, parents[index] = parent;
     open.emplace(-cost - kGreed * (map.place(node) - aim).norm(), index);
   };
 
-  const double cramped = std::clamp(around.field.clearance(start) - 0.01, kBodyRadius, kWall.least);
+  const double cramped = around.needed(around.map.walls().clearance(start), 0);
   map.each_near(start, kStartRing, [&](const Cell& node) {
     if (map.sees(start, map.place(node), cramped))
-      offer(node, (map.place(node) - start).norm(), -1);
+      offer(node, (map.place(node) - start).norm() * map.cost_per_metre(node), -1);
   });
 
   int nearest = -1;
@@ -131,16 +164,19 @@ Polyline geometric_search(const Surroundings& around, const Vec2& start, const V
     const float cost = std::exchange(costs[index], kClosed);
     if (cost == kClosed) continue;
     const Cell node = map.node(index);
-    const double gap = (map.place(node) - aim).norm();
-    if (gap < least && map.is_vacant(map.place(node))) least = gap, nearest = index;
+    const Vec2 here = map.place(node);
+    const double gap = (here - aim).norm(), room = map.clearance(node);
+    if (gap < least && map.is_vacant(here)) least = gap, nearest = index;
     for (int k = 0; k < 9; ++k) {
       const Cell next = node + Cell(k % 3 - 1, k / 3 - 1);
-      const double length = k % 2 ? kStep : kStep * M_SQRT2;
-      if (!map.holds(next) || costs[map.index(next)] <= cost + length + 1e-4) continue;
+      if (!map.holds(next) || costs[map.index(next)] <= cost) continue;
       const double clearance = map.clearance(next);
-      if (clearance < kWall.searched) continue;
-      offer(next, cost + length * (1 + kCrampedCost * std::max(kWall.wanted - clearance, 0.)),
-            index);
+      if (clearance < around.wall.searched) continue;
+      const Vec2 there = map.place(next);
+      const double length = (there - here).norm(), total = cost + length * map.cost_per_metre(next);
+      if (total + 1e-4 >= costs[map.index(next)] || !map.misses_teammates(here, there)) continue;
+      const bool is_roomy = room + clearance - length >= 2 * around.wall.least;
+      if (is_roomy || map.sees(here, there, around.wall.searched - 1e-4)) offer(next, total, index);
     }
   }
   if (nearest < 0) return {};
@@ -148,11 +184,11 @@ Polyline geometric_search(const Surroundings& around, const Vec2& start, const V
   Polyline path;
   for (int index = nearest; index >= 0; index = parents[index])
     path.push_back(map.place(map.node(index)));
-  if (map.is_vacant(goal) && map.sees(path.front(), goal, kWall.searched))
+  if (map.is_vacant(goal) && map.sees(path.front(), goal, around.wall.searched))
     path.insert(path.begin(), goal);
   path.push_back(start);
   std::reverse(path.begin(), path.end());
-  return shortened(map, around.field, path);
+  return shortened(around, map, path);
 }
 
 }  // namespace zlr

@@ -36,8 +36,8 @@ std::optional<Cubic> shot(const Vec2& from, const Vec2& velocity, const Vec2& ta
     const Vec2 first = (6 * (target - from) - 4 * t * velocity) / (t * t);
     const Vec2 last = (2 * t * velocity - 6 * (target - from)) / (t * t);
     const Cubic cubic{from, velocity, first, (last - first) / t, t};
-    if (std::max(first.norm(), last.norm()) <= limits.acceleration &&
-        cubic.velocity_at(t / 2).norm() <= limits.speed)
+    if (std::max(limits.size(first), limits.size(last)) <= limits.acceleration &&
+        limits.size(cubic.velocity_at(t / 2)) <= limits.speed)
       return cubic;
   }
   return std::nullopt;
@@ -63,9 +63,9 @@ Seed seed_of(const std::vector<Node>& nodes) {
 std::optional<Seed> kinodynamic_search(const Surroundings& around, const Vec2& start,
                                        const Vec2& velocity, const Vec2& target) {
   const Limits limits = around.limits.aimed();
-  const double wall = std::min(kWall.searched, around.field.clearance(start) - 0.01);
-  const double apart =
-      std::min(kTeammate.searched, separation(around.teammates, start, around.time) - 0.01);
+  const double wall = std::min(around.wall.searched, around.field.clearance(start) - 0.01);
+  const double apart = std::min(around.teammate.searched,
+                                separation(around.teammates, start, around.time) - 0.01);
   const auto is_safe = [&](const Cubic& leg, double begins) {
     for (double t = leg.duration; t > 1e-6; t -= 0.16) {
       const Vec2 at = leg.position_at(t);
@@ -95,13 +95,13 @@ std::optional<Seed> kinodynamic_search(const Surroundings& around, const Vec2& s
     }
     for (int k = 0; k < 25; ++k) {
       const Vec2 share(k % 5 / 2. - 1, k / 5 / 2. - 1);
-      const Cubic leg{here, moving, limits.acceleration * share / std::max(share.norm(), 1.), zero,
-                      kHold};
+      const Vec2 push = limits.acceleration * share / std::max(limits.size(share), 1.);
+      const Cubic leg{here, moving, push, zero, kHold};
       const Vec2 p = leg.position_at(kHold), v = leg.velocity_at(kHold);
       const std::array<long, 4> bin{std::lround(p.x() / kPlaceBin), std::lround(p.y() / kPlaceBin),
                                     std::lround(v.x() / kVelocityBin),
                                     std::lround(v.y() / kVelocityBin)};
-      if (v.norm() > around.limits.speed || entered.count(bin) || !is_safe(leg, node.time))
+      if (limits.size(v) > around.limits.speed || entered.count(bin) || !is_safe(leg, node.time))
         continue;
       entered.insert(bin);
       const double cost = node.cost + (leg.acceleration.squaredNorm() + kTimeCost) * kHold;

@@ -9,13 +9,13 @@ namespace {
 
 // Weights, in seconds of flight time.
 constexpr double kJerk = 0.2, kExcess = 60, kEnd = 20;
-constexpr double kUnwanted = 5, kTooNear = 100;  // inside a wanted margin, and a searched one
+constexpr double kUnwanted = 5, kTooNear = 100;  // inside a wanted margin, and a pressed one
 constexpr int kEvaluations = 250, kRounds = 3;   // never seconds, so any machine plans the same
 
 // The cost of a distance, and its slope.
 std::pair<double, double> crowding(double distance, const Margins& margins, double stiffness) {
   const double unwanted = std::max(margins.wanted - distance, 0.);
-  const double too_near = std::max(margins.searched + 0.05 - distance, 0.);
+  const double too_near = std::max(margins.pressed - distance, 0.);
   return {kUnwanted * square(unwanted) + stiffness * kTooNear * square(too_near),
           -2 * (kUnwanted * unwanted + stiffness * kTooNear * too_near)};
 }
@@ -100,13 +100,20 @@ double Optimiser::dynamics() {
   const auto& q = spline_.points;
   double total = 0;
   // Adds the cost of difference / scale, where scale = step^order, and returns its gradient.
-  const auto excess = [&](const Vec3& difference, int order, double scale, double limit) -> Vec3 {
+  const auto excess_of = [&](const Vec3& difference, int order, double scale, double limit) -> Vec3 {
     if (difference.squaredNorm() <= square(limit * scale)) return Vec3::Zero();
     const double size = difference.norm() / scale,
                  slope = 2 * stiffness_ * kExcess * (size - limit);
     total += slope * (size - limit) / 2;
     by_log_step_ -= order * slope * size;
     return slope / scale * difference.normalized();
+  };
+  const auto excess = [&](const Vec3& difference, int order, double scale, double limit) -> Vec3 {
+    if (!limits.per_axis) return excess_of(difference, order, scale, limit);
+    Vec3 gradient = Vec3::Zero();
+    for (int axis = 0; axis < 3; ++axis)
+      gradient += excess_of(difference[axis] * Vec3::Unit(axis), order, scale, limit);
+    return gradient;
   };
   const double roughness = kJerk / std::pow(step, 5);
   for (int k = 0; k < spline_.spans(); ++k) {
@@ -133,14 +140,15 @@ double Optimiser::clearance() {
     Vec2 at = Vec2::Zero(), away;
     for (int k = 0; k < 4; ++k) at += weights[k] * spline_.points[span + k].head<2>();
 
-    const auto [cost, slope] = crowding(around_.field.clearance(at, &away), kWall, stiffness_);
+    const double room = around_.field.clearance(at, &away);
+    const auto [cost, slope] = crowding(room, around_.wall, stiffness_);
     Vec2 gradient = slope * away;
     total += cost;
     for (const Trajectory& other : around_.teammates) {
       const Motion<Vec3> theirs = other.path.at(around_.time + elapsed - other.start);
       const Vec2 offset = at - theirs.position.head<2>();
-      if (offset.squaredNorm() >= square(kTeammate.wanted)) continue;
-      const auto [cost, slope] = crowding(offset.norm(), kTeammate, stiffness_);
+      if (offset.squaredNorm() >= square(around_.teammate.wanted)) continue;
+      const auto [cost, slope] = crowding(offset.norm(), around_.teammate, stiffness_);
       total += cost;
       gradient += slope * offset.normalized();
       by_log_step_ -= slope * offset.normalized().dot(theirs.velocity.head<2>()) * elapsed;

@@ -1,7 +1,6 @@
 #include "zlr_flight/planner.hpp"
 
 #include "zlr_flight/optimiser.hpp"
-#include "zlr_flight/yaw.hpp"
 
 namespace zlr {
 namespace {
@@ -10,6 +9,8 @@ constexpr double kHorizons[] = {7, 3.5, 1.5};  // metres; a shorter one is tried
 constexpr double kShortFlight = 1.5;           // needs no kinodynamic search
 constexpr double kRejoinAt = 15;               // metres along an earlier way
 constexpr double kBrakingStep = 0.4;           // seconds
+constexpr double kCreepStep = 0.6, kCreepSpeed = 0.25;  // seconds; and m/s for each m/s² allowed
+constexpr double kLastStep = 0.5;                        // metres of a way that are not worth a look
 
 double length_of(const Polyline& path) {
   double length = 0;
@@ -41,6 +42,29 @@ Polyline find_way(const Surroundings& around, const Vec2& start, const Vec2& goa
     }
   }
   return geometric_search(around, start, goal);
+}
+
+// The metres of a way that are known to be free.
+double known_length(const Surroundings& around, const Polyline& path) {
+  const double first = around.field.clearance(path.front()), step = around.field.spacing();
+  const double length = std::min(length_of(path), 2 * kHorizons[0]);
+  for (double flown = step; flown < length; flown += step) {
+    const Vec2 at = along(path, flown);
+    const double sure = around.field.clearance(at);
+    if (sure < around.needed(first, flown) && sure < around.map.walls().clearance(at) - 1e-3)
+      return std::max(flown - 2 * step, 0.);
+  }
+  return length_of(path);
+}
+
+// From where the known way ends: along the way, or at the very thing that stops the drone.
+double yaw_to_open(const Surroundings& around, const Polyline& path, double known) {
+  const Vec2 end = along(path, known);
+  if (known > kLastStep) return bearing(along(path, known + 1.5) - end);
+  const Vec2 beyond = along(path, known + 2 * around.field.spacing());
+  Vec2 away;
+  const double room = around.field.clearance(beyond, &away);
+  return bearing(beyond - (room + around.field.spacing()) * away.normalized() - end);
 }
 
 // Speeds up, cruises and stops along the first `length` metres of a path.
@@ -81,6 +105,27 @@ std::optional<Spline<Vec3>> fly_along(const Surroundings& around, const Motion<V
   return std::nullopt;
 }
 
+// From rest, slowly along the path itself, for a gap too tight for the optimiser. If rounding the
+// corners is too much, it flies the first leg alone.
+std::optional<Spline<Vec3>> creep(const Surroundings& around, const Motion<Vec3>& start,
+                                  const Polyline& path, double length) {
+  if (start.velocity.norm() > 1e-6) return std::nullopt;
+  const double stride = std::min(kCreepSpeed * around.limits.acceleration * kCreepStep,
+                                 around.limits.speed * kCreepStep / 2);
+  const double first_leg = (path[1] - path[0]).norm();
+  for (const double metres : {std::min(length, kShortFlight), std::min(length, first_leg)}) {
+    Spline<Vec3> spline{{}, kCreepStep};
+    const int strides = std::max(int(std::ceil(metres / stride)), 1);
+    for (int k = -2; k <= strides + 2; ++k) {
+      const Vec2 at = along(path, metres * std::clamp(k, 0, strides) / strides);
+      spline.points.emplace_back(at.x(), at.y(), start.position.z());
+    }
+    if (around.within_limits(spline) && around.first_conflict(spline, around.time) == kInfinity)
+      return spline;
+  }
+  return std::nullopt;
+}
+
 Spline<Vec3> straight_stop(const Motion<Vec3>& start, const Limits& limits) {
   Spline<Vec3> path{start.opening(kBrakingStep), kBrakingStep};
   const double most = limits.acceleration * square(kBrakingStep);
@@ -94,31 +139,44 @@ Spline<Vec3> straight_stop(const Motion<Vec3>& start, const Limits& limits) {
 }
 
 Trajectory with_yaw(const Surroundings& around, const Setpoint& start, const Spline<Vec3>& path,
-                    std::optional<double> last, bool looks_ahead = true) {
-  const double rate = around.limits.commanded().yaw_rate;
-  return {around.time, path, plan_yaw(path, start.yaw, last, rate, looks_ahead)};
+                    std::optional<double> last, YawMode mode = YawMode::kPath) {
+  return {around.time, path, plan_yaw(around, path, start.yaw, last, mode)};
 }
 
 }  // namespace
 
 Plan plan(const Surroundings& around, const Setpoint& start, const Vec3& goal, double yaw,
-          bool looks_ahead, const Polyline& earlier) {
+          YawMode mode, const Polyline& earlier) {
   if (!goal.allFinite() || !std::isfinite(yaw) || !start.position.allFinite())
     throw std::invalid_argument("a plan needs a finite start and goal");
   const Polyline path = find_way(around, start.position.head<2>(), goal.head<2>(), earlier);
   if (path.empty()) return {std::nullopt, kInfinity, 0, false, {}};
-  const Vec2 rest = goal.head<2>() - path.back();
-  const double length = length_of(path);
+  const double length = known_length(around, path);
+  const Vec2 end = along(path, length);
+  const bool is_known = length > length_of(path) - kLastStep;
+  const Vec2 rest = goal.head<2>() - (is_known ? end : path.back());
+  const double final_yaw = !is_known                  ? yaw_to_open(around, path, length)
+                           : rest.norm() > kNearEnough ? bearing(rest)
+                                                       : yaw;
+  const auto flying = [&](const Spline<Vec3>& spline, bool whole) -> Plan {
+    std::optional<double> last;
+    if (whole || mode == YawMode::kGoal) last = final_yaw;
+    return {with_yaw(around, start, spline, last, mode), rest.norm(), length, whole && is_known, path};
+  };
   for (const double horizon : kHorizons) {
     if (horizon != kHorizons[0] && horizon >= length) continue;
     const bool whole = length <= horizon;
     const auto spline = fly_along(around, start, path, std::min(length, horizon), goal.z(),
                                   whole && length >= kShortFlight);
-    if (!spline) continue;
-    std::optional<double> last;
-    if (whole || !looks_ahead) last = rest.norm() > kNearEnough ? bearing(rest) : yaw;
-    return {with_yaw(around, start, *spline, last, looks_ahead), rest.norm(), length, whole, path};
+    // The optimiser may give up before a gap, and stay where it is.
+    if (spline && (spline->points.back().head<2>() - along(path, std::min(length, horizon))).norm() <
+                      std::max(std::min(length / 2, kLastStep), 0.15))
+      return flying(*spline, whole);
   }
+  if (const auto spline = creep(around, start, path, length))
+    return flying(*spline, (spline->points.back().head<2>() - end).norm() < 1e-6);
+  if (!is_known && start.velocity.norm() < 1e-6)
+    return {on_the_spot(around, start, final_yaw, 0), rest.norm(), length, false, path};
   return {std::nullopt, rest.norm(), length, false, path};
 }
 
@@ -145,7 +203,7 @@ Trajectory on_the_spot(const Surroundings& around, const Setpoint& start, double
   Spline<Vec3> path{{}, climb ? 1 : 0.1};
   for (int k = -2; k <= strides + 2; ++k)
     path.points.push_back(start.position + Vec3(0, 0, climb * std::clamp(k, 0, strides) / strides));
-  return with_yaw(around, start, path, yaw, false);
+  return with_yaw(around, start, path, yaw, YawMode::kGoal);
 }
 
 }  // namespace zlr

@@ -1,16 +1,18 @@
 #include "zlr_flight/voxel_map.hpp"
 
 #include <stdexcept>
+#include <unordered_map>
 
 namespace zlr {
 namespace {
 
-// Log-odds are kept in thousandths above -2, so that 0 can mean unknown. Two spare bits are flags.
+// Log-odds are kept in thousandths above -2, so that 0 can mean unknown. The spare bits are flags.
 constexpr int kEvidence = 619, kLeast = 2000 - 1990, kMost = 2000 + 2200, kThreshold = 2000 + 1386;
-constexpr uint16_t kObserved = 1 << 15, kListed = 1 << 14, kOdds = kListed - 1;
-constexpr double kNearest = 0.2;    // nearer echoes are noise
-constexpr double kSkin = 1e-4;      // an echo comes from just inside the surface
-constexpr double kDroneMask = 0.8;  // covers the body, and a report that is a little late
+constexpr uint16_t kObserved = 1 << 15, kListed = 1 << 14, kContested = 1 << 13;
+constexpr uint16_t kOdds = kContested - 1;
+constexpr double kNearest = 0.1;  // nearer echoes are noise
+constexpr double kSkin = 1e-4;    // an echo comes from just inside the surface
+constexpr int kPassesPerEcho = 3;  // with noise, more rays than this through a voxel outvote an echo
 
 int8_t state_of(uint16_t voxel) {
   return !(voxel & kOdds) ? kUnknown : (voxel & kOdds) > kThreshold ? kOccupied : kFree;
@@ -18,44 +20,75 @@ int8_t state_of(uint16_t voxel) {
 
 }  // namespace
 
-VoxelMap::VoxelMap(const Lattice& lattice, int per_cell)
+VoxelMap::VoxelMap(const Lattice& lattice, int per_cell, double room)
     : lattice_(lattice),
       per_cell_(per_cell),
+      room_(room),
       odds_(address(0, lattice.size.z())),
-      columns_(lattice.columns()),
-      field_(lattice) {
-  if (per_cell < 1 || lattice.size.x() % per_cell || lattice.size.y() % per_cell)
-    throw std::invalid_argument("the map must be a whole number of cells");
-  hearsay_.setZero(lattice.size.y() / per_cell, lattice.size.x() / per_cell);
-  cells_.resize(hearsay_.size());
+      seen_columns_(lattice.columns()),
+      hearsay_(Image<uint8_t>::Zero(lattice.size.y(), lattice.size.x())),
+      columns_(lattice, per_cell, room) {
+  seen_cells_.resize(lattice.columns() / (per_cell * per_cell));
 }
 
-void VoxelMap::fuse(const Camera& camera, const Depth& depth, const Vec3& position,
-                    const Mat3& rotation, const Points& drones) {
-  if (depth.rows() != camera.height || depth.cols() != camera.width)
-    throw std::invalid_argument("the depth image is not the camera's size");
-  // Hits go first: a voxel is updated once an image, and a hit wins.
-  std::vector<std::pair<Vec3, double>> rays;
-  rays.reserve(depth.size());
-  for (int row = 0; row < camera.height; ++row)
-    for (int column = 0; column < camera.width; ++column) {
-      const Vec3 ray = camera.ray(row, column), direction = rotation * ray;
-      const double length = depth(row, column) == 0 ? kInfinity : depth(row, column) / ray.z();
-      if (!(length >= kNearest)) continue;
-      rays.emplace_back(direction, std::min(length, camera.range) - kSkin);
-      if (length > camera.range) continue;
-      const Vec3 echo = position + (length + kSkin) * direction;
-      const Voxel at = lattice_.voxel(echo);
-      if (lattice_.holds(at) &&
-          !((drones.rowwise() - echo.transpose()).rowwise().norm().array() < kDroneMask).any())
-        observe(address(at.y() * lattice_.size.x() + at.x(), at.z()), kEvidence);
+VoxelMap VoxelMap::grown(const Lattice& lattice) const {
+  const Voxel first = lattice.voxel(lattice_.centre(Voxel::Zero()));
+  if (!lattice.holds(first) || !lattice.holds(first + lattice_.size - Voxel::Ones()) || first.z())
+    throw std::invalid_argument("a map can only grow");
+  VoxelMap map(lattice, per_cell_, room_);
+  map.low_ = low_, map.high_ = high_, map.set_fence(fence_low_, fence_high_);
+  const int width = lattice_.size.x();
+  const auto moved = [&](int column) {
+    return (first.y() + column / width) * lattice.size.x() + first.x() + column % width;
+  };
+  for (int layer = 0; layer < lattice_.size.z(); ++layer)
+    for (int row = 0; row < lattice_.columns(); row += width)
+      std::copy_n(&odds_[address(row, layer)], width, &map.odds_[map.address(moved(row), layer)]);
+  for (size_t at : once_occupied_)
+    map.once_occupied_.push_back(map.address(moved(at % lattice_.columns()), at / lattice_.columns()));
+  for (int column = 0; column < lattice_.columns(); ++column) {
+    if (columns_.states()(column) == kUnknown) continue;
+    map.hearsay_(moved(column)) = hearsay_(column);
+    map.seen_columns_[moved(column)] = seen_columns_[column];
+    map.recount_cell(moved(column), kUnknown);
+  }
+  return map;
+}
+
+// A voxel is updated once a scan, and an echo wins. Noise would so thicken every wall, and shut
+// doors. Hence a noisy echo is taken to come from a little deeper, and can be outvoted.
+void VoxelMap::fuse(const Scan& scan, const Points& drones, double mask) {
+  if (scan.lengths.size() != scan.directions.rows() || !scan.origin.allFinite() ||
+      !scan.directions.allFinite())
+    throw std::invalid_argument("a scan needs a finite pose, and a length for each direction");
+  std::unordered_map<size_t, int> votes;
+  for (int k = 0; k < scan.lengths.size(); ++k) {
+    const double length = scan.lengths[k];
+    if (!(kNearest <= length && length <= scan.reach)) continue;
+    const double deeper = std::clamp(2 * scan.noise * length, kSkin, 0.6 * lattice_.side);
+    const Vec3 echo = scan.origin + (length + deeper) * scan.directions.row(k).transpose();
+    const Voxel at = lattice_.voxel(echo);
+    if (!lattice_.holds(at) ||
+        ((drones.rowwise() - echo.transpose()).rowwise().norm().array() < mask).any())
+      continue;
+    const size_t hit = address(at.y() * lattice_.size.x() + at.x(), at.z());
+    if (scan.noise) {
+      votes[hit] += kPassesPerEcho, odds_[hit] |= kContested;
+    } else {
+      observe(hit, kEvidence);
     }
-  for (const auto& [direction, length] : rays)
-    lattice_.walk(position, direction, length, [this](int column, int layer, double) {
+  }
+  for (int k = 0; k < scan.lengths.size(); ++k) {
+    if (!(scan.lengths[k] >= kNearest)) continue;
+    const double sure = std::min(scan.lengths[k] * (1 - scan.noise), scan.reach) - kSkin;
+    lattice_.walk(scan.origin, scan.directions.row(k), sure, [&](int column, int layer, double) {
       const size_t at = address(column, layer);
-      if (odds_[at] != kLeast && !(odds_[at] & kObserved)) observe(at, -kEvidence);
+      if (odds_[at] == kLeast || odds_[at] & kObserved) return true;
+      odds_[at] & kContested ? void(--votes[at]) : observe(at, -kEvidence);
       return true;
     });
+  }
+  for (const auto& [at, count] : votes) observe(at, count > 0 ? kEvidence : -kEvidence);
   for (size_t at : observed_) odds_[at] &= ~kObserved;
   observed_.clear();
 }
@@ -76,20 +109,28 @@ void VoxelMap::observe(size_t address, int evidence) {
 
 // One voxel of a column's slab has changed state.
 void VoxelMap::recount(int column, int8_t before, int8_t after) {
-  Tally& voxels = columns_[column];
+  Tally& voxels = seen_columns_[column];
   const int8_t was = voxels.state(1);
   voxels.add(before, -1), voxels.add(after, 1);
-  if (voxels.state(1) == was) return;
-  const Cell at(column % lattice_.size.x(), column / lattice_.size.x());
-  Tally& cell = cells_[at.y() / per_cell_ * hearsay_.cols() + at.x() / per_cell_];
-  cell.add(was, -1), cell.add(voxels.state(1), 1);
-  settle(at);
+  if (voxels.state(1) != was) recount_cell(column, was);
 }
 
-void VoxelMap::settle(const Cell& column) {
-  const int8_t own = columns_[column.y() * lattice_.size.x() + column.x()].state(1);
-  const bool vouched_for = hearsay_(column.y() / per_cell_, column.x() / per_cell_);
-  field_.set_blocked(column, own == kOccupied || (own == kUnknown && !vouched_for));
+// One column of a cell has changed state.
+void VoxelMap::recount_cell(int column, int8_t before) {
+  const int width = lattice_.size.x(), x = column % width, y = column / width;
+  Tally& cell = seen_cells_[y / per_cell_ * (width / per_cell_) + x / per_cell_];
+  cell.add(before, -1), cell.add(seen_columns_[column].state(1), 1);
+  settle(column);
+}
+
+void VoxelMap::settle(int column) {
+  const Cell at(column % lattice_.size.x(), column / lattice_.size.x());
+  int8_t state = seen_columns_[column].state(1);
+  if (state == kUnknown && hearsay_(column) != kNothing)
+    state = hearsay_(column) == kSeenOccupied ? kOccupied : kFree;
+  const Eigen::Array2d place = lattice_.centre({at.x(), at.y(), 0}).head<2>();
+  const bool is_within = (fence_low_.array() < place && place < fence_high_.array()).all();
+  columns_.set(at, state == kFree && !is_within ? kOccupied : state);
 }
 
 void VoxelMap::set_slab(double low, double high) {
@@ -105,21 +146,35 @@ void VoxelMap::set_slab(double low, double high) {
   low_ = first, high_ = last;
 }
 
-void VoxelMap::set_hearsay(const Occupancy& cells) {
-  if (cells.rows() != hearsay_.rows() || cells.cols() != hearsay_.cols())
-    throw std::invalid_argument("the grid is not the map's size");
-  for (int y = 0; y < cells.rows(); ++y)
-    for (int x = 0; x < cells.cols(); ++x) {
-      if (hearsay_(y, x) == (cells(y, x) == kFree)) continue;
-      hearsay_(y, x) = cells(y, x) == kFree;
-      for (int k = 0; k < per_cell_ * per_cell_; ++k)
-        settle({x * per_cell_ + k % per_cell_, y * per_cell_ + k / per_cell_});
+void VoxelMap::hear(const Image<uint8_t>& news, const Cell& first) {
+  const int left = std::max(-first.x(), 0), top = std::max(-first.y(), 0);
+  const int right = std::min<int>(news.cols(), lattice_.size.x() - first.x());
+  const int bottom = std::min<int>(news.rows(), lattice_.size.y() - first.y());
+  for (int y = top; y < bottom; ++y) {
+    const int row = (first.y() + y) * lattice_.size.x() + first.x();
+    const uint8_t* told = news.data() + y * news.cols();
+    for (int x = left; x < right; ++x) {
+      uint8_t& held = hearsay_.data()[row + x];
+      if (!told[x] || told[x] == held || (held && told[x] == kHeardFree)) continue;
+      held = told[x];
+      settle(row + x);
     }
+  }
+}
+
+Image<uint8_t> VoxelMap::news() const {
+  Image<uint8_t> news(hearsay_.rows(), hearsay_.cols());
+  for (int k = 0; k < news.size(); ++k) {
+    const Tally& seen = seen_columns_[k];
+    news(k) = seen.occupied ? kSeenOccupied : seen.free ? kSeenFree : hearsay_(k) & kHeardFree;
+  }
+  return news;
 }
 
 Occupancy VoxelMap::grid() const {
-  Occupancy grid(hearsay_.rows(), hearsay_.cols());
-  for (int k = 0; k < grid.size(); ++k) grid(k) = cells_[k].state(per_cell_ * per_cell_);
+  Occupancy grid = columns_.grid();
+  for (int k = 0; k < grid.size(); ++k)
+    if (seen_cells_[k].state(per_cell_ * per_cell_) == kUnknown) grid(k) = kUnknown;
   return grid;
 }
 

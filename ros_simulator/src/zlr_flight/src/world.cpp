@@ -9,9 +9,9 @@ constexpr double kBodyHalfHeight = 0.1;
 constexpr double kShortestLeap = 0.3;  // below this, walking voxel by voxel is quicker
 
 // Metres along a ray to a drone's ball.
-double to_drone(const Vec3& offset, const Vec3& direction) {
+double to_drone(const Vec3& offset, const Vec3& direction, double radius) {
   const double along = offset.dot(direction);
-  const double inside = square(kBodyRadius) - offset.squaredNorm() + square(along);
+  const double inside = square(radius) - offset.squaredNorm() + square(along);
   return along > 0 && inside > 0 ? std::max(along - std::sqrt(inside), 1e-3) : kInfinity;
 }
 
@@ -37,14 +37,14 @@ World::World(Image<uint64_t> columns, const Vec2& corner, double side)
       open_(open_space(columns_, side)) {}
 
 Depth World::render(const Camera& camera, const Vec3& position, const Mat3& rotation,
-                    const Points& drones) const {
+                    const Points& drones, double radius) const {
   Depth depth(camera.height, camera.width);
   for (int row = 0; row < camera.height; ++row)
     for (int column = 0; column < camera.width; ++column) {
       const Vec3 ray = camera.ray(row, column), direction = rotation * ray;
       double reach = direction.z() < 0 ? -position.z() / direction.z() : kInfinity;
       for (int k = 0; k < drones.rows(); ++k)
-        reach = std::min(reach, to_drone(drones.row(k).transpose() - position, direction));
+        reach = std::min(reach, to_drone(drones.row(k).transpose() - position, direction, radius));
 
       // Leap through open space, and walk near solids.
       for (double flown = 0, leap = 1; leap > 0 && flown < std::min(reach, camera.range);) {
@@ -57,7 +57,7 @@ Depth World::render(const Camera& camera, const Vec3& position, const Mat3& rota
                       });
         flown += leap;
       }
-      depth(row, column) = reach <= camera.range ? reach * ray.z() : 0;
+      depth(row, column) = reach <= camera.range ? reach * ray.z() : kInfinity;
     }
   return depth;
 }

@@ -7,4 +7,5 @@ float64[2] goal
 float64 goal_heading
 int64 free_cells  # in its belief
 int32 decisions
+bool is_finished  # nothing that is left can be reached
 float64[] visits  # time, x, y of each place flown to

@@ -20,8 +20,8 @@
     <node pkg="zlr_flight" type="planner_node.py" name="planner" output="screen"/>
     <node pkg="zlr_policy" type="policy_node.py" name="policy" output="screen"/>
     <node if="$(arg racer)" pkg="zlr_flight" type="command_node.py" name="commander" output="screen"/>
-    <node if="$(arg rviz)" pkg="rviz" type="rviz" name="rviz" args="-d $(find zlr_sim)/rviz/drone.rviz">
-      <remap from="/tf" to="tf"/>
-    </node>
+    <include if="$(arg rviz)" file="$(dirname)/window.xml">
+      <arg name="view" value="drone"/>
+    </include>
   </group>
 </launch>

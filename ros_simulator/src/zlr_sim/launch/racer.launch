@@ -10,6 +10,10 @@
   <param name="use_sim_time" value="false"/>
   <param name="zlr/lockstep" value="false"/>
   <param name="zlr/camera" value="racer"/>
+  <param name="zlr/per_axis_limits" value="true"/>
+  <!-- Its topics give one frame three names, and its renderer writes 0 where a ray meets nothing. -->
+  <param name="zlr/use_tf" value="false"/>
+  <param name="zlr/zero_is_miss" value="true"/>
   <param name="zlr/bounds" type="str" value="$(arg bounds)"/>
   <include file="$(dirname)/team.xml" pass_all_args="true">
     <arg name="racer" value="true"/>

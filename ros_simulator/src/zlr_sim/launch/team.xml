@@ -19,8 +19,8 @@
 
   <group if="$(arg rviz)" ns="team">
     <node pkg="zlr_sim" type="display_node.py" name="display" output="screen"/>
-    <node pkg="rviz" type="rviz" name="rviz" args="-d $(find zlr_sim)/rviz/team.rviz">
-      <remap from="/tf" to="tf"/>
-    </node>
+    <include file="$(dirname)/window.xml">
+      <arg name="view" value="team"/>
+    </include>
   </group>
 </launch>

@@ -5,7 +5,7 @@
 
 namespace zlr {
 
-using Depth = Image<float>;  // metres along the optical axis; 0 where nothing is within range
+using Depth = Image<float>;  // metres along the optical axis; infinite where nothing is in range
 
 struct Camera {
   int width, height;

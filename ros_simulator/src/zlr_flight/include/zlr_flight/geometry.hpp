@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace zlr {
 
@@ -18,7 +19,6 @@ template <class T>
 using Image = Eigen::Array<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kBodyRadius = 0.26 + 0.062;  // an arm and a propeller
 
 inline double square(double x) { return x * x; }
 inline double wrapped(double angle) { return std::remainder(angle, 2 * M_PI); }

@@ -25,7 +25,8 @@ struct Seed {
 };
 
 // A* over a lattice, shortened by line of sight. It goes round teammates that are at rest, and
-// ends as near the goal as it can get. Empty if the drone has no room to move.
+// ends as near the goal as it can get. It takes the unknown for free, at a cost. Empty if the drone
+// has no room to move.
 Polyline geometric_search(const Surroundings& around, const Vec2& start, const Vec2& goal);
 
 // A* over constant accelerations, in space and time, to a stop at the target.

@@ -4,65 +4,70 @@
 #include <cstdint>
 #include <vector>
 
-#include "zlr_flight/camera.hpp"
-#include "zlr_flight/distance_field.hpp"
+#include "zlr_flight/column_map.hpp"
 
 namespace zlr {
 
-using Occupancy = Image<int8_t>;  // [y, x], in the values of an OccupancyGrid
-constexpr int8_t kUnknown = -1, kFree = 0, kOccupied = 100;
+// One reading of a range sensor, in the world's frame.
+struct Scan {
+  Vec3 origin;
+  Points directions;        // of unit length
+  Eigen::VectorXd lengths;  // to the echoes; beyond `reach` for a miss, and NaN for no reading
+  double reach;
+  double noise;  // a length's standard deviation, as a share of it
+};
 
 class VoxelMap {
  public:
-  // Voxels are grouped into square cells, `per_cell` a side, for grids that come in and go out.
-  VoxelMap(const Lattice& lattice, int per_cell);
+  // What drones tell each other of a column.
+  enum News : uint8_t { kNothing, kHeardFree, kSeenOccupied, kSeenFree };
 
-  // Fuses a depth image taken from an optical pose. Echoes from near `drones` clear the way there
-  // but mark nothing.
-  void fuse(const Camera& camera, const Depth& depth, const Vec3& position, const Mat3& rotation,
-            const Points& drones);
+  VoxelMap(const Lattice& lattice, int per_cell, double room);
+
+  // The same map on a lattice that holds this one's, a whole number of cells away.
+  VoxelMap grown(const Lattice& lattice) const;
+
+  // Echoes within `mask` metres of one of `drones` clear the way there but mark nothing.
+  void fuse(const Scan& scan, const Points& drones, double mask);
 
   // A column is occupied if any of its voxels between these heights is, or else free if any is.
   void set_slab(double low, double high);
 
-  // Cells that teammates have seen to be free. They count where this map knows nothing.
-  void set_hearsay(const Occupancy& cells);
+  // Whatever is seen outside this box counts as a wall. Set it before anything is.
+  void set_fence(const Vec2& low, const Vec2& high) { fence_low_ = low, fence_high_ = high; }
 
-  // A cell is occupied if any of its columns is, and free if all are.
+  // Hearsay counts where this map knows nothing, and what was seen outranks what was passed on.
+  void hear(const Image<uint8_t>& news, const Cell& first_column);
+  Image<uint8_t> news() const;
+
+  // With hearsay.
+  const ColumnMap& columns() const { return columns_; }
+
+  // The cells of `columns()` that this drone has seen itself.
   Occupancy grid() const;
-
-  // Unknown space is blocked, so a clearance from this field is the map inflated by that much.
-  const DistanceField& field() const { return field_; }
 
   int8_t occupancy(const Vec3& point) const;
   Points cloud() const;  // the centres of the occupied voxels
 
  private:
-  struct Tally {  // of a column's voxels in the slab, or of a cell's columns
-    uint16_t free = 0, occupied = 0;
-    void add(int8_t state, int count) {
-      free += count * (state == kFree), occupied += count * (state == kOccupied);
-    }
-    int8_t state(int free_needed) const {
-      return occupied ? kOccupied : free >= free_needed ? kFree : kUnknown;
-    }
-  };
-
   size_t address(int column, int layer) const {
     return size_t(layer) * lattice_.columns() + column;
   }
   void observe(size_t address, int evidence);
   void recount(int column, int8_t before, int8_t after);
-  void settle(const Cell& column);
+  void recount_cell(int column, int8_t before);
+  void settle(int column);
 
   Lattice lattice_;
   int per_cell_;
+  double room_;
   int low_ = 0, high_ = -1;  // the slab's layers
+  Vec2 fence_low_{-kInfinity, -kInfinity}, fence_high_{kInfinity, kInfinity};
   std::vector<uint16_t> odds_;
   std::vector<size_t> observed_, once_occupied_;
-  std::vector<Tally> columns_, cells_;
-  Image<bool> hearsay_;
-  DistanceField field_;
+  std::vector<Tally> seen_columns_, seen_cells_;
+  Image<uint8_t> hearsay_;
+  ColumnMap columns_;
 };
 
 }  // namespace zlr

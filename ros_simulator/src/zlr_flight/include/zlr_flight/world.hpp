@@ -16,9 +16,9 @@ class World {
   // Bit k of columns[y, x] says whether layer k above the floor is solid there.
   World(Image<uint64_t> columns, const Vec2& corner, double side);
 
-  // What a camera sees from an optical pose. Each of `drones` is a ball.
+  // What a camera sees from an optical pose. Each of `drones` is a ball of this radius.
   Depth render(const Camera& camera, const Vec3& position, const Mat3& rotation,
-               const Points& drones) const;
+               const Points& drones, double radius) const;
 
   // The least horizontal distance from any of the positions to a solid at the body's height, or
   // to the world's edge; 0 on the floor.

@@ -1,0 +1,58 @@
+"""From a drone's grid, and its teammates' maps, to the belief that training would have."""
+
+import numpy as np
+from scipy import ndimage
+
+from core_sim.arrays import Bytes, Floats
+from core_sim.kernels.grid import FREE, OCCUPIED, UNKNOWN, Grid
+from core_sim.kernels.paths import Paths
+from ros_simulator.chart import Chart, Extent
+
+BLIND_SPOT = 2  # metres around a robot that its own map may leave unknown
+
+
+def fenced(chart: Chart, fence: Extent | None) -> Chart:
+    """A wall where free space meets the fence. So bounds that are not met change nothing."""
+    if fence is None or fence | chart.extent == fence:
+        return chart
+    is_within = Chart(np.full(fence.shape, FREE, np.uint8), fence).over(chart.extent) == FREE
+    is_free = np.pad(is_within & (chart.cells == FREE), 1)
+    is_met = is_free[:-2, 1:-1] | is_free[2:, 1:-1] | is_free[1:-1, :-2] | is_free[1:-1, 2:]
+    outside = np.where(is_met | (chart.cells != UNKNOWN), np.uint8(OCCUPIED), np.uint8(UNKNOWN))
+    return Chart(np.where(is_within, chart.cells, outside), chart.extent)
+
+
+def stand_on(chart: Chart, position: Floats) -> tuple[Bytes, Floats]:
+    """The cells with the robot on a free one that leads on, and its position there.
+
+    Training's free space is all in one piece. A frontier that ran on into a sliver beyond reach
+    would have its node there, and so never be offered. Hence what cannot be reached is unknown.
+    """
+    extent, cells = chart.extent, chart.cells
+    if cells[extent.index(position)] != FREE:
+        cells, position = _footing(chart, position)
+    reached = Paths(Grid(cells, extent.origin, extent.cell_size), position).reached()
+    return np.where(reached | (cells != FREE), cells, np.uint8(UNKNOWN)), position
+
+
+def _footing(chart: Chart, position: Floats) -> tuple[Bytes, Floats]:
+    """A robot may be in its own blind spot, or share a cell with a wall."""
+    size, cells = chart.extent.cell_size, chart.cells.copy()
+    row, column = chart.extent.index(position)
+    ring = round(BLIND_SPOT / size) + 2
+    window = np.s_[max(row - ring, 0) : row + ring + 1, max(column - ring, 0) : column + ring + 1]
+    near = cells[window]
+    rows, columns = np.indices(near.shape)
+    left, top = window[1].start + chart.extent.left, window[0].start + chart.extent.top
+    centres = np.stack([columns + left, rows + top], -1)
+    metres = np.linalg.norm(centres * size - position, axis=-1)
+    start = np.where(near == OCCUPIED, np.inf, metres).argmin()
+    regions = ndimage.label(near != OCCUPIED)[0]
+    is_joined = regions == regions.flat[start]
+    gap = metres[is_joined & (near == FREE)].min(initial=np.inf)
+    if gap > BLIND_SPOT:
+        raise ValueError(f"it has no free cell within {BLIND_SPOT} m of the drone")
+    if near.flat[start] == UNKNOWN:
+        near[is_joined & (metres <= gap + size)] = FREE
+    is_on_free = cells[row, column] == FREE
+    return cells, position if is_on_free else centres.reshape(-1, 2)[start] * size
