@@ -26,6 +26,7 @@ from core_sim.maps.shapes import grown, opened, perimeter, sides
 Point = tuple[float, float]  # x and y in pixels, from the picture's top left corner
 
 THICK_WALL = 4  # cells
+WALL_SHARE = 0.2  # of a floor's area, at most
 SCALE = "resolution: its metres a pixel"
 POLARITY = "negate: 0 if light is floor, or negate: 1 if dark is"
 
@@ -115,6 +116,12 @@ def _only_building(
     if not buildings and isinstance(outcomes[0], InputError):
         raise outcomes[0]
     first, *others = buildings or plans
+    others += [  # with more floor than pale partitions would take, it counts even with no rooms
+        plan
+        for plan in plans
+        if plan.version.negated == first.version.negated
+        and plan.floor.size > (1 + WALL_SHARE) * first.floor.size
+    ]
     for other in others:
         if other.version.negated != first.version.negated:
             raise UnclearError("either its light or its dark parts could be the floor", POLARITY)

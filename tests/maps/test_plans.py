@@ -162,7 +162,7 @@ def test_narrow_doors_stay_open_at_every_offset():
 
 def test_a_slanted_door_stays_open_in_the_datasets_palette():
     y, x = np.indices((60, 60))
-    is_wall = (np.abs(x + y - 60) < 4) & (np.abs(x - y - 1) > 2)
+    is_wall = (np.abs(x + y - 60) < 4) & (np.abs(x - y) > 2)
     tones = np.pad(np.where(is_wall, 127, 195).astype(np.uint8), 4, constant_values=127)
     tones[10:14, 10:14] = 208
     assert area(saved(Image.fromarray(tones))) > 110
