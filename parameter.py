@@ -187,7 +187,7 @@ PRETRAIN_EPISODES = 128  # in a round
 PRETRAIN_LEARNING_RATE = 5e-3
 PRETRAIN_HORIZON = 30.0  # seconds over which a decision is judged, before its value takes over
 PRETRAIN_TEMPERATURE = 0.3  # seconds that a nat of entropy is worth
-PRETRAIN_SLIVER_COST = 3.0  # seconds, for choosing a frontier that has less behind it than
+PRETRAIN_SLIVER_COST = 6.0  # seconds, for choosing a frontier that has less behind it than
 PRETRAIN_SLIVER_SHARE = 0.0015  # this share of the map
 PRETRAIN_VALIDATION_GAP = 1_000_000  # decisions
 
