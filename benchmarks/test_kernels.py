@@ -8,7 +8,7 @@ from core_sim.environment import Environment
 from core_sim.heuristics import best_action, coordinated
 from core_sim.kernels.belief import Belief
 from core_sim.kernels.grid import FREE, OCCUPIED, UNKNOWN, Grid
-from core_sim.kernels.paths import Paths
+from core_sim.kernels.planning.paths import Paths
 from core_sim.kernels.sensor import sensor_for
 from core_sim.launch import launch_scan
 from core_sim.maps.map import cropped

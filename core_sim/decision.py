@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from core_sim.arrays import Floats
 from core_sim.graph import Graph
 from core_sim.kernels.belief import Belief
-from core_sim.kernels.paths import Paths
-from core_sim.kernels.survey import NO_CLUSTER
-from core_sim.kernels.world import watched_seen
+from core_sim.kernels.episode.world import watched_seen
+from core_sim.kernels.planning.paths import Paths
+from core_sim.kernels.planning.viewpoints import NO_CLUSTER
 from core_sim.knowledge import Knowledge
 from core_sim.settings import Settings
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from core_sim.arrays import Floats
 from core_sim.decision import Goal, chosen_goal, fallback_goal, route_to, set_aside_after
 from core_sim.graph import Graph, build_graph
-from core_sim.kernels.flight import Flight
+from core_sim.kernels.episode.flight import Flight
 from core_sim.kernels.sensor import sensor_for
 from core_sim.knowledge import Knowledge
 from core_sim.launch import launch
@@ -115,7 +115,7 @@ class Environment:
         )
         pilot = self._pilots[self.drone]
         pilot.flight, pilot.goal = flight, goal
-        pilot.found = self.world.gossip.found_by(self.drone)
+        pilot.found = self.world.comms.found_by(self.drone)
         pilot.decision = Decision(
             before=self._tally(self.drone),
             turn=abs(math.remainder(flight.heading - knowledge.heading, 360)),
@@ -131,10 +131,10 @@ class Environment:
         return self._advance()
 
     def metrics(self) -> Metrics:
-        world, gossip, reachable = self.world, self.world.gossip, self.map.reachable_cells
+        world, comms, reachable = self.world, self.world.comms, self.map.reachable_cells
         lengths = [world.flown(drone) for drone in range(self.drones)]
         time_to_90, length_to_90 = world.milestone or (world.time, max(lengths))
-        working = [b for k, b in enumerate(gossip.beliefs) if not gossip.has_failed(k)]
+        working = [b for k, b in enumerate(comms.beliefs) if not comms.has_failed(k)]
         return Metrics(
             success=world.success,
             exploration_rate=world.team.free_cells / reachable,
@@ -146,8 +146,8 @@ class Environment:
             time_to_90=time_to_90,
             length_to_90=length_to_90,
             least_informed_rate=min(belief.free_cells for belief in working) / reachable,
-            bytes_sent=gossip.bytes_sent,
-            linked_share=gossip.linked_seconds / (self.drones * (math.floor(world.time) + 1)),
+            bytes_sent=comms.bytes_sent,
+            linked_share=comms.linked_seconds / (self.drones * (math.floor(world.time) + 1)),
             total_turning=world.turning,
         )
 
@@ -157,14 +157,14 @@ class Environment:
         twin.world, twin.recorder = self.world.copy(), None
         twin._pilots = [copy.copy(pilot) for pilot in self._pilots]
         if not self.done:
-            twin.knowledge = replace(self.knowledge, belief=twin.world.gossip.beliefs[self.drone])
+            twin.knowledge = replace(self.knowledge, belief=twin.world.comms.beliefs[self.drone])
         return twin
 
     def _advance(self) -> list[Outcome]:
         while (drone := self.world.advance()) is not None:
             self._land(drone)
             knowledge = self._knowledge_of(drone)
-            if self.world.gossip.has_failed(drone):
+            if self.world.comms.has_failed(drone):
                 here = knowledge.position
                 self._fly(drone, knowledge, Goal(here, knowledge.heading, here[None]))
                 continue
@@ -183,11 +183,11 @@ class Environment:
         if pilot.flight is None or pilot.decision is None or pilot.goal is None:
             return
         share = min((now - pilot.flight.start) / pilot.flight.duration, 1)
-        fruitful = self.world.gossip.found_by(drone) > pilot.found
+        fruitful = self.world.comms.found_by(drone) > pilot.found
         pilot.decision = pilot.decision._replace(share_flown=share, fruitful=fruitful)
         arrived = now >= pilot.flight.start + pilot.flight.duration
         pilot.set_aside = set_aside_after(pilot.goal, pilot.set_aside, arrived, fruitful)
-        self.world.gossip.note_visits(drone, pilot.flight.track(now))
+        self.world.comms.note_visits(drone, pilot.flight.track(now))
         pilot.flight = None
 
     def _pay(self, drone: int) -> list[Outcome]:
@@ -203,8 +203,8 @@ class Environment:
         return Tally(world.time, world.flown(drone), world.team.free_cells, world.overlap_cells)
 
     def _knowledge_of(self, drone: int) -> Knowledge:
-        position, heading, teammates, visited = self.world.gossip.known_to(drone)
-        belief, set_aside = self.world.gossip.beliefs[drone], self._pilots[drone].set_aside
+        position, heading, teammates, visited = self.world.comms.known_to(drone)
+        belief, set_aside = self.world.comms.beliefs[drone], self._pilots[drone].set_aside
         return Knowledge(belief, position, heading, self.world.time, teammates, visited, set_aside)
 
     def _fly(self, drone: int, knowledge: Knowledge, goal: Goal) -> Flight:

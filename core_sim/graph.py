@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from core_sim.arrays import Bools, Floats
-from core_sim.kernels.paths import Paths
-from core_sim.kernels.rendezvous import rendezvous_values
-from core_sim.kernels.roadmap import connect, shortest_paths
+from core_sim.kernels.planning.paths import Paths
+from core_sim.kernels.planning.rendezvous import rendezvous_values
+from core_sim.kernels.planning.roadmap import connect, shortest_paths
 from core_sim.kernels.sight import thin_out
 from core_sim.knowledge import Knowledge
 from core_sim.settings import Settings

@@ -7,7 +7,7 @@ import numpy as np
 from core_sim.arrays import Floats, Ints
 from core_sim.environment import Action, Environment
 from core_sim.graph import Graph
-from core_sim.kernels.tours import plan_tours
+from core_sim.kernels.planning.tours import plan_tours
 from core_sim.metrics import Metrics
 from core_sim.settings import Settings
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from core_sim.arrays import Floats, Records
 from core_sim.kernels.belief import Belief
-from core_sim.kernels.gossip import REPORT, surpluses
+from core_sim.kernels.episode.comms import REPORT, surpluses
 
 
 def _no_places() -> Floats:

@@ -7,10 +7,10 @@ import numpy as np
 from core_sim.arrays import Floats
 from core_sim.errors import InputError
 from core_sim.kernels.belief import Belief
+from core_sim.kernels.episode.radio import Radio, RangeRadio, SignalRadio
+from core_sim.kernels.episode.world import World
 from core_sim.kernels.grid import FREE, UNKNOWN, Grid
-from core_sim.kernels.radio import Radio, RangeRadio, SignalRadio
 from core_sim.kernels.sensor import sensor_for
-from core_sim.kernels.world import World
 from core_sim.maps import Map
 from core_sim.settings import Settings
 

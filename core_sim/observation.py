@@ -8,9 +8,9 @@ import numpy as np
 
 from core_sim.arrays import Bytes, Floats
 from core_sim.graph import Graph
-from core_sim.kernels.features import FAR, WORLD, node_features, travel_features
-from core_sim.kernels.image import belief_image
-from core_sim.kernels.outlook import outlook
+from core_sim.kernels.features.candidate_features import candidate_features
+from core_sim.kernels.features.image import belief_image
+from core_sim.kernels.features.node_features import FAR, WORLD, node_features, travel_features
 from core_sim.knowledge import Knowledge
 from core_sim.settings import Settings
 
@@ -59,7 +59,7 @@ def observe(knowledge: Knowledge, graph: Graph, settings: Settings) -> Observati
         state=np.array([x / WORLD, y / WORLD, math.cos(heading), math.sin(heading)], np.float32),
         image=image,
         image_frame=relative_frame(frame, x, y),
-        outlook=outlook(knowledge, graph, settings) if settings.USE_PRIOR else None,
+        outlook=candidate_features(knowledge, graph, settings) if settings.USE_PRIOR else None,
     )
 
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from core_sim.arrays import Bools, Bytes, Floats, Ints
 from core_sim.environment import Environment
-from core_sim.kernels import oracle
-from core_sim.kernels.features import node_features
+from core_sim.kernels.features import critic_features
+from core_sim.kernels.features.image import free_image
+from core_sim.kernels.features.node_features import node_features
+from core_sim.kernels.features.true_unknown_area import true_unknown_area
 from core_sim.kernels.grid import Grid
-from core_sim.kernels.hinterland import hinterland
-from core_sim.kernels.image import free_image
+from core_sim.kernels.planning.viewpoints import NO_CLUSTER
 from core_sim.kernels.sight import edges
-from core_sim.kernels.survey import NO_CLUSTER
 from core_sim.observation import Observation, relative_frame
 
 PRIVILEGED_COLUMNS = ("is_extra", "true_area", "log_true_area", "true_depth")
@@ -44,17 +44,17 @@ def observe_privileged(env: Environment, observation: Observation) -> Privileged
     settings, world, graph = env.settings, env.world, observation.graph
     (x, y), views, count = env.knowledge.position.tolist(), graph.viewpoints, len(graph.nodes)
 
-    unheard, frontiers = oracle.unheard_frontiers(
+    unheard, frontiers = critic_features.unheard_frontiers(
         world.team, views.nodes, settings.MIN_CLUSTER_CELLS
     )
     offered = [cluster for cluster in views.clusters.tolist() if cluster != NO_CLUSTER]
     clusters = [(env.knowledge.belief, offered), (world.team, unheard)]
-    behind = hinterland(world.truth, world.team, clusters, settings.HINTERLAND_REACH)
-    teammates, teammate_nodes, absent = oracle.teammate_features(
-        world.gossip.own_reports(),
+    behind = true_unknown_area(world.truth, world.team, clusters, settings.HINTERLAND_REACH)
+    teammates, teammate_nodes, absent = critic_features.teammate_features(
+        world.comms.own_reports(),
         world.seconds_to_arrival(),
         env.drone,
-        world.gossip.groups,
+        world.comms.groups,
         heard=graph.teammates.start,
         spare=count + len(unheard),
     )
@@ -63,7 +63,7 @@ def observe_privileged(env: Environment, observation: Observation) -> Privileged
     return PrivilegedObservation(
         extra_nodes=node_features(world.team, nodes[count:], x, y, settings),
         edges=edges(world.truth, nodes, settings.HINTERLAND_REACH, graph.edges),
-        features=oracle.frontier_features(behind, len(offered), count, len(nodes) - count),
+        features=critic_features.frontier_features(behind, len(offered), count, len(nodes) - count),
         progress=_progress(env),
         teammates=teammates,
         teammate_nodes=teammate_nodes,
@@ -78,8 +78,8 @@ def _progress(env: Environment) -> Floats:
     progress = [
         known / reachable,
         env.knowledge.belief.free_cells / reachable,
-        math.log1p(unseen / oracle.LARGE_AREA),
-        math.log1p(unseen / oracle.SMALL_AREA) / 3,
+        math.log1p(unseen / critic_features.LARGE_AREA),
+        math.log1p(unseen / critic_features.SMALL_AREA) / 3,
         math.log(env.drones),
     ]
     return np.array(progress, np.float32)

@@ -6,13 +6,13 @@ import numpy as np
 
 from core_sim.arrays import Floats
 from core_sim.graph import Graph
-from core_sim.kernels.flight import Flight
-from core_sim.kernels.world import World
+from core_sim.kernels.episode.flight import Flight
+from core_sim.kernels.episode.world import World
 
 
 class Recorder:
     def __init__(self, world: World) -> None:
-        drones = range(len(world.gossip.beliefs))
+        drones = range(len(world.comms.beliefs))
         self.world = world
         self.scans: list[list[list[float]]] = [[] for _ in drones]
         self.flights: list[list[Flight]] = [[] for _ in drones]
@@ -56,10 +56,10 @@ class Recorder:
         return rows
 
     def _moment(self, scanned: list[int]) -> None:
-        gossip, time = self.world.gossip, self.world.time
+        comms, time = self.world.comms, self.world.time
         for drone in scanned:
-            own = gossip.reports[drone, drone]
+            own = comms.reports[drone, drone]
             self.scans[drone].append([time, *own["position"].tolist(), float(own["heading"])])
-        groups = gossip.groups.tolist()
+        groups = comms.groups.tolist()
         if not self.links or groups != self.links[-1][1]:
             self.links.append((time, groups))

@@ -16,8 +16,8 @@ from pydantic import (
 )
 
 from core_sim.errors import InputError
+from core_sim.kernels.episode.world import MAX_DRONES
 from core_sim.kernels.sensor import MAX_RADIUS
-from core_sim.kernels.world import MAX_DRONES
 from core_sim.parameters import defaults, parameters
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from core_sim.arrays import Floats, Ints, Records
-from core_sim.kernels.beyond import RAY_METRES, beyond
-from core_sim.kernels.paths import Paths
-from core_sim.kernels.survey import survey
+from core_sim.kernels.features.unknown_depth import RAY_METRES, unknown_depth
+from core_sim.kernels.planning.paths import Paths
+from core_sim.kernels.planning.viewpoints import sample_viewpoints
 from core_sim.knowledge import Knowledge
 from core_sim.settings import Settings
 
@@ -24,7 +24,7 @@ class Viewpoints:
     gains: Floats  # at that heading
     turns: Floats  # from the present heading to that one, signed
     times: Floats  # to arrive with that heading
-    beyond: Records  # how far rays get into the unknown behind each node
+    unknown_depth: Records  # how far rays get into the unknown behind each node
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -32,7 +32,7 @@ class Viewpoints:
     @property
     def depths(self) -> Floats:
         """Metres of unknown behind each node: few behind a sliver, many behind a door."""
-        return RAY_METRES * self.beyond["far"]
+        return RAY_METRES * self.unknown_depth["far"]
 
 
 def find_viewpoints(knowledge: Knowledge, paths: Paths, settings: Settings) -> Viewpoints | None:
@@ -40,7 +40,7 @@ def find_viewpoints(knowledge: Knowledge, paths: Paths, settings: Settings) -> V
     teammates = None
     if settings.TEAMMATE_VIEWPOINTS:
         teammates = knowledge.teammates["position"][knowledge.surpluses() > 0]
-    found = survey(
+    found = sample_viewpoints(
         knowledge.belief, paths, knowledge.heading, knowledge.set_aside, teammates, settings
     )
-    return None if found is None else Viewpoints(*found, beyond(knowledge.belief, found[0]))
+    return None if found is None else Viewpoints(*found, unknown_depth(knowledge.belief, found[0]))

@@ -207,7 +207,7 @@ def _measures(env: Environment, coverage: Floats) -> dict[str, float]:
     unseen = np.sum(np.diff(seconds) * (1 - (coverage[1:] + coverage[:-1]) / 2))
     if not env.world.success:
         unseen += max(limit - env.world.time, 0) * (1 - coverage[-1])
-    found = np.array([env.world.gossip.found_by(drone) for drone in range(env.drones)])
+    found = np.array([env.world.comms.found_by(drone) for drone in range(env.drones)])
     return {
         "area": env.map.reachable_cells * env.settings.CELL_SIZE**2,
         "coverage_auc": float(1 - unseen / limit),

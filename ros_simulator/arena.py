@@ -121,7 +121,7 @@ def launch_poses(arena: Arena, options: Options, settings: Settings) -> list[Pos
     site, gap = arena.site, 2 * (options.body_radius + options.margin) + LAUNCH_GAP
     places = (np.argwhere(arena.launch_cells)[:, ::-1] - site.start) * settings.CELL_SIZE
     poses = []
-    for report in launch(site, settings, options.drones, options.seed).gossip.own_reports():
+    for report in launch(site, settings, options.drones, options.seed).comms.own_reports():
         if not len(places):
             raise InputError(f"{site.name}: the start has no room for {options.drones} drones")
         place = places[np.hypot(*(places - report["position"]).T).argmin()]

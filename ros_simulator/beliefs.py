@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from core_sim.arrays import Bytes, Floats
 from core_sim.kernels.grid import FREE, OCCUPIED, UNKNOWN, Grid
-from core_sim.kernels.paths import Paths
+from core_sim.kernels.planning.paths import Paths
 from ros_simulator.chart import Chart, Extent
 
 BLIND_SPOT = 2  # metres around a robot that its own map may leave unknown

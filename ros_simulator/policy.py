@@ -13,7 +13,7 @@ from core_sim.arrays import Bools, Floats
 from core_sim.decision import Goal, chosen_goal, fallback_goal, set_aside_after, target_seen
 from core_sim.graph import build_graph
 from core_sim.kernels.belief import Belief
-from core_sim.kernels.flight import SHORTEST_DECISION
+from core_sim.kernels.episode.flight import SHORTEST_DECISION
 from core_sim.kernels.grid import UNKNOWN
 from core_sim.knowledge import Knowledge
 from core_sim.settings import Settings

@@ -7,7 +7,7 @@ import numpy as np
 from zlr_msgs.msg import Packet, Report
 
 from core_sim.arrays import Bools, Bytes, Floats, Records
-from core_sim.kernels.gossip import REPORT
+from core_sim.kernels.episode.comms import REPORT
 from core_sim.kernels.grid import UNKNOWN
 from core_sim.settings import Settings
 from ros_simulator.chart import Chart, Extent

@@ -14,7 +14,7 @@ from core_sim import trace
 from core_sim.arrays import Floats
 from core_sim.errors import InputError
 from core_sim.files import check_format
-from core_sim.kernels.world import MAX_DRONES
+from core_sim.kernels.episode.world import MAX_DRONES
 from core_sim.maps.map import Map, unpack
 from core_sim.maps.reading import read_map
 from core_sim.settings import Chance, Settings, Side, first_fault, load_settings

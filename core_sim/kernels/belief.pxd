@@ -1,8 +1,8 @@
 from libc.stdint cimport int64_t, uint8_t
 
-from .grid cimport FREE, UNKNOWN, Box, Grid, centre_of
-from .ints cimport IntList
-from .sight cimport sees
+from core_sim.kernels.grid cimport FREE, UNKNOWN, Box, Grid, centre_of
+from core_sim.kernels.support.ints cimport IntList
+from core_sim.kernels.sight cimport sees
 
 cdef struct Cluster:
     int64_t first, size  # its stretch of `members`

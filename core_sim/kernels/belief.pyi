@@ -1,6 +1,5 @@
 from core_sim.arrays import Bytes, Floats, Ints
-
-from .grid import Grid
+from core_sim.kernels.grid import Grid
 
 class Belief(Grid):
     def __init__(

@@ -11,10 +11,10 @@ from libc.math cimport INFINITY, atan2, cos, lround, sin
 from libc.stdlib cimport calloc, free
 from libc.string cimport memmove
 
-from .buffers cimport ANY, LONG, checked, data, zeros
-from .grid cimport BORDER, Point, inner, stretch
-from .ints cimport push
-from .places cimport Places, places_on
+from core_sim.kernels.support.buffers cimport ANY, LONG, checked, data, zeros
+from core_sim.kernels.grid cimport BORDER, Point, inner, stretch
+from core_sim.kernels.support.ints cimport push
+from core_sim.kernels.places cimport Places, places_on
 
 cdef enum:  # marks
     PLAIN, CLUSTERED, LOOSE

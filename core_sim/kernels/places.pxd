@@ -1,4 +1,4 @@
-from .grid cimport Grid, Point
+from core_sim.kernels.grid cimport Grid, Point
 
 cdef struct Place:
     double x, y  # world metres

@@ -4,8 +4,8 @@
 from libc.math cimport sqrt
 from libc.stdlib cimport free, realloc
 
-from .buffers cimport ANY, DOUBLE, checked, data, zeros
-from .grid cimport cell_at, centre_of, to_cells, to_metres
+from core_sim.kernels.support.buffers cimport ANY, DOUBLE, checked, data, zeros
+from core_sim.kernels.grid cimport cell_at, centre_of, to_cells, to_metres
 
 
 cdef class Places:

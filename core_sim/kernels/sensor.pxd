@@ -1,8 +1,8 @@
 from libc.stdint cimport uint8_t
 
-from .belief cimport Belief
-from .grid cimport Grid
-from .ints cimport IntList
+from core_sim.kernels.belief cimport Belief
+from core_sim.kernels.grid cimport Grid
+from core_sim.kernels.support.ints cimport IntList
 
 cpdef enum:
     RAYS = 720

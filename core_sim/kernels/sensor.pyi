@@ -1,7 +1,6 @@
 from core_sim.arrays import Floats
-
-from .belief import Belief
-from .grid import Grid
+from core_sim.kernels.belief import Belief
+from core_sim.kernels.grid import Grid
 
 RAYS: int
 SECTORS: int

@@ -16,12 +16,12 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport abs
 from libc.string cimport memcpy, memset
 
-from .belief cimport MEMOS, Cluster, Memo, clusters_of
-from .buffers cimport FLOAT, data, zeros
-from .grid cimport OCCUPIED, OUTSIDE, UNKNOWN, cell_at
-from .places cimport Places, places_on
+from core_sim.kernels.belief cimport MEMOS, Cluster, Memo, clusters_of
+from core_sim.kernels.support.buffers cimport FLOAT, data, zeros
+from core_sim.kernels.grid cimport OCCUPIED, OUTSIDE, UNKNOWN, cell_at
+from core_sim.kernels.places cimport Places, places_on
 
-from .rays import ray_table
+from core_sim.kernels.rays import ray_table
 
 MAX_RADIUS = 500
 

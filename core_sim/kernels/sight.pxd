@@ -1,7 +1,7 @@
 from libc.stdint cimport int64_t, uint8_t
 from libc.stdlib cimport llabs
 
-from .grid cimport FREE, Grid, Point
+from core_sim.kernels.grid cimport FREE, Grid, Point
 
 cdef enum:
     SUBCELLS = 65536  # fixed point makes "passes exactly through a corner" an exact test

@@ -3,8 +3,8 @@
 
 from libc.math cimport INFINITY
 
-from .buffers cimport BOOL, checked, data, zeros
-from .places cimport Places, places_on
+from core_sim.kernels.support.buffers cimport BOOL, checked, data, zeros
+from core_sim.kernels.places cimport Places, places_on
 
 
 def edges(Grid grid not None, nodes, double reach=INFINITY, known=None):

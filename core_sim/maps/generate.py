@@ -8,7 +8,7 @@ import numpy as np
 
 from core_sim.errors import InputError
 from core_sim.kernels.grid import FREE, OCCUPIED, Grid
-from core_sim.kernels.paths import Paths
+from core_sim.kernels.planning.paths import Paths
 from core_sim.maps.cells import regrained
 from core_sim.maps.families import ALL_FAMILIES, NATURAL_SIZES
 from core_sim.maps.map import DATASET_CELL, TIERS, Map

@@ -9,7 +9,7 @@ import numpy as np
 from core_sim.arrays import Bools, Bytes
 from core_sim.errors import InputError
 from core_sim.kernels.grid import FREE, MAX_SIDE, OCCUPIED, Grid
-from core_sim.kernels.paths import Paths
+from core_sim.kernels.planning.paths import Paths
 from core_sim.parameters import parameters
 
 TIERS = ("easy", "medium", "hard")

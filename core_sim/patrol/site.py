@@ -10,7 +10,7 @@ import numpy as np
 from core_sim.arrays import Bools, Floats
 from core_sim.errors import InputError
 from core_sim.kernels.grid import FREE, OCCUPIED, Grid
-from core_sim.kernels.paths import Paths
+from core_sim.kernels.planning.paths import Paths
 from core_sim.maps import Map
 from core_sim.maps.map import cropped
 from core_sim.patrol.settings import PatrolSettings

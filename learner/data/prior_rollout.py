@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 from core_sim.arrays import Bools, Bytes, Floats, Ints
 from core_sim.environment import Environment
 from core_sim.heuristics import action_for, coordinated
-from core_sim.kernels.hinterland import hinterland
-from core_sim.kernels.outlook import outlook
-from core_sim.kernels.survey import NO_CLUSTER
-from core_sim.kernels.workload import WORKLOAD_FEATURES, Workload
+from core_sim.kernels.features.candidate_features import candidate_features
+from core_sim.kernels.features.remaining_work import WORK_FEATURES, RemainingWork
+from core_sim.kernels.features.true_unknown_area import true_unknown_area
+from core_sim.kernels.planning.viewpoints import NO_CLUSTER
 from core_sim.metrics import Metrics
 from learner.data.rollout import EpisodeSpec
 from learner.networks.prior import prior_logits
 
 Weights = Mapping[str, Floats]
-VALUE_FEATURES = WORKLOAD_FEATURES + 18
+VALUE_FEATURES = WORK_FEATURES + 18
 VALUE_GAP = 4  # decisions
 AREA_GAP = 12  # decisions; those in between offer much the same candidates
 HOPELESS = 7.0  # nats under the best. Most candidates are, and they would teach PPO nothing.
@@ -66,16 +66,16 @@ def fly(weights: Weights | None, spec: EpisodeSpec) -> PriorEpisode | None:
     """
     site, settings, seed, _ = spec
     env, rng = Environment(site, settings, seed=seed), np.random.default_rng([seed, 1])
-    workload = Workload(env.world.truth)
+    remaining_work = RemainingWork(env.world.truth)
     contested: list[tuple[Any, ...]] = []
     area_samples, value_inputs, times = [], [], []
     sliver_area = settings.PRETRAIN_SLIVER_SHARE * site.reachable_cells * settings.CELL_SIZE**2
     while not env.done:
-        rows, close_ups = outlook(env.knowledge, env.graph, settings)
+        rows, close_ups = candidate_features(env.knowledge, env.graph, settings)
         areas = _areas(env)
         slivers = areas < sliver_area
         if env.decisions % VALUE_GAP == 0:
-            value_inputs.append(value_input(env, workload))
+            value_inputs.append(value_input(env, remaining_work))
             times.append(env.world.time)
         if env.decisions % (VALUE_GAP if weights is None else AREA_GAP) == 0:
             area_samples.append((rows, close_ups, areas))
@@ -120,21 +120,21 @@ def _draw(logits: Floats, rng: np.random.Generator) -> tuple[Ints, np.intp, floa
 def _areas(env: Environment) -> Floats:
     belief, clusters = env.knowledge.belief, env.graph.viewpoints.clusters
     frontiers, areas = clusters != NO_CLUSTER, np.full(len(clusters), np.inf)
-    behind = hinterland(env.world.truth, belief, [(belief, clusters[frontiers].tolist())], REACH)
-    areas[frontiers] = behind[:, 0]
+    offered = [(belief, clusters[frontiers].tolist())]
+    areas[frontiers] = true_unknown_area(env.world.truth, belief, offered, REACH)[:, 0]
     return areas
 
 
-def value_input(env: Environment, workload: Workload) -> list[float]:
+def value_input(env: Environment, remaining_work: RemainingWork) -> list[float]:
     """What the time left depends on, from the true state: mostly seconds, and none negative."""
     settings, world, drones = env.settings, env.world, env.drones
-    speed, reports = settings.VELOCITY, world.gossip.own_reports()
+    speed, reports = settings.VELOCITY, world.comms.own_reports()
     goals, waits = reports["goal"], np.maximum(world.seconds_to_arrival(), 0)
     reachable, known = env.map.reachable_cells, world.team.free_cells
     allowance = (1 - settings.SUCCESS_RATE) * reachable
-    lengths = workload.measure(world.team, goals, waits * speed, allowance)
+    lengths = remaining_work.measure(world.team, goals, waits * speed, allowance)
     sweep = settings.CELL_SIZE**2 / (settings.SENSOR_RANGE * speed)  # seconds a cell
-    lacking = [sweep * (known - belief.free_cells) for belief in world.gossip.beliefs]
+    lacking = [sweep * (known - belief.free_cells) for belief in world.comms.beliefs]
     places = goals[:, 0] + 1j * goals[:, 1]
     gaps = np.abs(places - places[:, None]) / speed
     widest, every_drone = gaps.max(), settings.SUCCESS_SCOPE == "every_drone"
@@ -152,7 +152,7 @@ def value_input(env: Environment, workload: Workload) -> list[float]:
         every_drone * max(widest - settings.COMM_RANGE / speed, 0),
         waits.sum() / drones,
         drones,
-        len(set(world.gossip.groups.tolist())),
+        len(set(world.comms.groups.tolist())),
         len(env.graph.viewpoints),
         100 / (10 + settings.COMM_RANGE),
         every_drone,

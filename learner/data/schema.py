@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core_sim.kernels.beyond import CLOSE_UP
-from core_sim.kernels.outlook import CANDIDATE_COLUMNS
+from core_sim.kernels.features.candidate_features import CANDIDATE_COLUMNS
+from core_sim.kernels.features.unknown_depth import CLOSE_UP
 from core_sim.observation import NODE_COLUMNS, STATE_COLUMNS, TRAVEL_COLUMNS
 from core_sim.privileged import PRIVILEGED_COLUMNS, PROGRESS_COLUMNS, TEAMMATE_COLUMNS
 from core_sim.settings import Settings

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core_sim.arrays import Bools, Bytes, Ints
-from core_sim.kernels.features import cells_in_view
+from core_sim.kernels.features.node_features import cells_in_view
 from core_sim.observation import Observation
 from core_sim.privileged import PrivilegedObservation
 from core_sim.settings import Settings

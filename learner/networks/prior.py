@@ -15,12 +15,12 @@ from torch import Tensor, nn
 
 from core_sim.environment import Environment
 from core_sim.heuristics import best_action
-from core_sim.kernels.beyond import CLOSE_UP
+from core_sim.kernels.features.candidate_features import CANDIDATE_FEATURES, candidate_features
+from core_sim.kernels.features.unknown_depth import CLOSE_UP
 from core_sim.kernels.grid import FREE, OCCUPIED
-from core_sim.kernels.outlook import OUTLOOK_FEATURES, outlook
 
 AREAS = (3.0, 6.0, 12.0, 40.0)  # m²
-INPUTS = OUTLOOK_FEATURES + len(AREAS)
+INPUTS = CANDIDATE_FEATURES + len(AREAS)
 RIDGE = 0.1  # whitening does not stretch directions of less variance than this in full
 
 
@@ -53,7 +53,9 @@ def play_prior(
     """Run episodes to their ends with the prior's likeliest choices."""
     for env in envs:
         while not (env.done or stop()):
-            logits = prior_logits(weights, *outlook(env.knowledge, env.graph, env.settings))
+            logits = prior_logits(
+                weights, *candidate_features(env.knowledge, env.graph, env.settings)
+            )
             env.step(best_action(env.graph, logits))
 
 
@@ -63,7 +65,7 @@ class Prior(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.area_head = _layers(OUTLOOK_FEATURES + 2 * CLOSE_UP**2, width, len(AREAS))
+        self.area_head = _layers(CANDIDATE_FEATURES + 2 * CLOSE_UP**2, width, len(AREAS))
         self.scorer = _layers(INPUTS, width, 1)
         self.scorer["direct"] = torch.zeros(INPUTS)
         self.register_buffer("centre", torch.zeros(INPUTS))

@@ -8,7 +8,7 @@ import pytest
 from zlr_flight import Planner, Trajectory
 
 from core_sim.kernels.grid import Grid
-from core_sim.kernels.paths import Paths
+from core_sim.kernels.planning.paths import Paths
 from core_sim.maps.generate import generate
 from ros_simulator.chart import Extent
 from ros_simulator.mapper import Mapper

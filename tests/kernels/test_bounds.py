@@ -3,21 +3,21 @@
 import numpy as np
 import pytest
 
-from core_sim.kernels import oracle
 from core_sim.kernels.belief import Belief
-from core_sim.kernels.features import node_features
-from core_sim.kernels.flight import Flight
-from core_sim.kernels.gossip import REPORT
+from core_sim.kernels.episode.comms import REPORT
+from core_sim.kernels.episode.flight import Flight
+from core_sim.kernels.episode.radio import SignalRadio
+from core_sim.kernels.features import critic_features
+from core_sim.kernels.features.image import belief_image
+from core_sim.kernels.features.node_features import node_features
+from core_sim.kernels.features.true_unknown_area import true_unknown_area
 from core_sim.kernels.grid import FREE, Grid
-from core_sim.kernels.hinterland import hinterland
-from core_sim.kernels.image import belief_image
-from core_sim.kernels.paths import Paths
-from core_sim.kernels.radio import SignalRadio
-from core_sim.kernels.rendezvous import rendezvous_values
-from core_sim.kernels.roadmap import connect, shortest_paths
+from core_sim.kernels.planning.paths import Paths
+from core_sim.kernels.planning.rendezvous import rendezvous_values
+from core_sim.kernels.planning.roadmap import connect, shortest_paths
+from core_sim.kernels.planning.viewpoints import sample_viewpoints
 from core_sim.kernels.sensor import sensor_for
 from core_sim.kernels.sight import edges, thin_out
-from core_sim.kernels.survey import survey
 from core_sim.launch import launch
 from core_sim.settings import load_settings
 from tests.helpers import corridor
@@ -38,9 +38,9 @@ TAKE_A_POSITION = [
     lambda at: Paths(GRID, HERE[0]).lengths(at),
     lambda at: Paths(GRID, HERE[0]).routes(at),
     lambda at: connect(Paths(GRID, HERE[0]), at),
-    lambda at: survey(BELIEF, Paths(BELIEF, HERE[0]), 0, at, None, SETTINGS),
+    lambda at: sample_viewpoints(BELIEF, Paths(BELIEF, HERE[0]), 0, at, None, SETTINGS),
     lambda at: rendezvous_values(Paths(GRID, HERE[0]), at, REPORTS, 0, SETTINGS),
-    lambda at: oracle.unheard_frontiers(BELIEF, at, 1),
+    lambda at: critic_features.unheard_frontiers(BELIEF, at, 1),
     lambda at: SignalRadio(1, 50, 0, 0).reaches(GRID, HERE[0], at[0]),
 ]
 
@@ -71,15 +71,15 @@ def test_a_position_off_the_grid_is_refused(call, position):
         lambda: shortest_paths(HERE, np.ones((2, 2), bool), 0, 1),
         lambda: shortest_paths(HERE, np.ones((1, 1), bool), 1, 2),
         lambda: edges(GRID, HERE, known=np.ones((2, 1), bool)),
-        lambda: survey(BELIEF, Paths(OTHER, HERE[0]), 0, HERE, None, SETTINGS),
+        lambda: sample_viewpoints(BELIEF, Paths(OTHER, HERE[0]), 0, HERE, None, SETTINGS),
         lambda: rendezvous_values(Paths(GRID, HERE[0]), HERE, np.zeros(3), 0, SETTINGS),
-        lambda: oracle.frontier_features(np.ones((5, 2)), 2, 3, 1),
-        lambda: oracle.teammate_features(REPORTS, [0], 0, [0, 0], 0, 0),
-        lambda: oracle.teammate_features(REPORTS, [0, 0], 2, [0, 0], 0, 0),
+        lambda: critic_features.frontier_features(np.ones((5, 2)), 2, 3, 1),
+        lambda: critic_features.teammate_features(REPORTS, [0], 0, [0, 0], 0, 0),
+        lambda: critic_features.teammate_features(REPORTS, [0, 0], 2, [0, 0], 0, 0),
         lambda: belief_image(BELIEF, 0.1, 4, (8,)),
         lambda: belief_image(BELIEF, 1e300, 4, (8,)),
-        lambda: hinterland(GRID, OTHER, [], 5),
-        lambda: hinterland(GRID, BELIEF, [(BELIEF, [3])], 5),
+        lambda: true_unknown_area(GRID, OTHER, [], 5),
+        lambda: true_unknown_area(GRID, BELIEF, [(BELIEF, [3])], 5),
         lambda: Flight(np.zeros((0, 2)), 0, 0, 0, 1, 1),
         lambda: Flight(HERE, 0, 0, np.nan, 1, 1),
     ],

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from core_sim.environment import Environment
-from core_sim.kernels.hinterland import hinterland
-from core_sim.kernels.paths import Paths
+from core_sim.kernels.features.true_unknown_area import true_unknown_area
+from core_sim.kernels.planning.paths import Paths
 from core_sim.kernels.sensor import sensor_for
 from core_sim.kernels.sight import edges
 from core_sim.privileged import observe_privileged
@@ -124,7 +124,7 @@ def test_critic_features(moments):
         offered = (frontier[:, None] == graph.viewpoints.nodes).all(2).any(1)
         unheard = np.flatnonzero(~offered)
         clusters = [(env.knowledge.belief, graph.viewpoints.clusters), (world.team, unheard)]
-        area, depth = hinterland(world.truth, world.team, clusters, 80).T
+        area, depth = true_unknown_area(world.truth, world.team, clusters, 80).T
         expected, count = np.zeros_like(privileged.features), len(graph.nodes)
         expected[count:, 0] = 1
         rows = np.r_[graph.candidates, count : count + len(unheard)]
@@ -135,7 +135,7 @@ def test_critic_features(moments):
         assert np.allclose(
             privileged.extra_nodes[: len(unheard), :2], (frontier[unheard] - here) / 40
         )
-        truly = world.gossip.reports.diagonal()[others]
+        truly = world.comms.reports.diagonal()[others]
         angles = np.radians([truly["heading"], truly["goal_heading"]]).T
         teammates = [
             (truly["position"] - here) / 40,

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from core_sim.kernels.flight import Flight
+from core_sim.kernels.episode.flight import Flight
+from core_sim.kernels.episode.radio import RangeRadio, SignalRadio
 from core_sim.kernels.grid import FREE, OCCUPIED, Grid
-from core_sim.kernels.radio import RangeRadio, SignalRadio
 from tests.helpers import wrapped
 from tests.kernels import plain
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from core_sim.kernels.belief import Belief
+from core_sim.kernels.features.image import belief_image, crop_side, free_image
+from core_sim.kernels.features.true_unknown_area import true_unknown_area
 from core_sim.kernels.grid import FREE, OCCUPIED, UNKNOWN, Grid
-from core_sim.kernels.hinterland import hinterland
-from core_sim.kernels.image import belief_image, crop_side, free_image
 from tests.kernels import plain
 
 
@@ -41,7 +41,7 @@ def test_the_crop_shrinks_to_the_patch_but_cuts_nothing(extent, side):
 
 
 @pytest.mark.parametrize("seed", plain.SEEDS)
-def test_hinterland_equals_a_search_from_each_cluster(seed):
+def test_true_unknown_area_equals_a_search_from_each_cluster(seed):
     rng = np.random.default_rng(seed)
     truth = plain.random_cells(rng)
     cells, reach = truth.copy(), rng.integers(1, 30)
@@ -58,5 +58,5 @@ def test_hinterland_equals_a_search_from_each_cluster(seed):
             unseen -= rims[k]
             if rims[k]:
                 expected[k] = expected[k, 0] + len(rims[k]), depth
-    found = hinterland(Grid(truth), belief, [(belief, np.arange(count))], reach)
+    found = true_unknown_area(Grid(truth), belief, [(belief, np.arange(count))], reach)
     assert np.array_equal(found, expected)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from core_sim.kernels.grid import FREE, Grid
-from core_sim.kernels.paths import Paths
+from core_sim.kernels.planning.paths import Paths
 from tests.kernels import plain
 
 

@@ -3,8 +3,8 @@ import pytest
 from scipy.sparse import csgraph
 
 from core_sim.kernels.grid import Grid
-from core_sim.kernels.paths import Paths
-from core_sim.kernels.roadmap import connect, shortest_paths
+from core_sim.kernels.planning.paths import Paths
+from core_sim.kernels.planning.roadmap import connect, shortest_paths
 from core_sim.kernels.sight import edges, thin_out
 from tests.kernels import plain
 

@@ -3,7 +3,7 @@ from itertools import pairwise, permutations, product
 import numpy as np
 import pytest
 
-from core_sim.kernels.tours import plan_tours
+from core_sim.kernels.planning.tours import plan_tours
 
 
 def cost(tours, starts, between, balance):

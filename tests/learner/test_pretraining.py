@@ -5,9 +5,9 @@ from scipy.special import log_softmax
 
 from core_sim.environment import Environment
 from core_sim.errors import InputError
-from core_sim.kernels.beyond import CLOSE_UP
+from core_sim.kernels.features.candidate_features import CANDIDATE_FEATURES
+from core_sim.kernels.features.unknown_depth import CLOSE_UP
 from core_sim.kernels.grid import FREE, OCCUPIED
-from core_sim.kernels.outlook import OUTLOOK_FEATURES
 from core_sim.maps.images import write_png
 from core_sim.metrics import Metrics
 from learner import pretrain, train, tune
@@ -44,7 +44,7 @@ def test_ppo_learns_to_choose_and_to_guess(settings):
     ppo, rng = PPO(settings), np.random.default_rng(0)
 
     def candidates(features, walls):
-        rows = np.zeros((len(features), OUTLOOK_FEATURES), np.float32)
+        rows = np.zeros((len(features), CANDIDATE_FEATURES), np.float32)
         rows[:, 0] = features
         return rows, np.where(walls, OCCUPIED, FREE).astype("u1")[:, None].repeat(CLOSE_UP**2, 1)
 

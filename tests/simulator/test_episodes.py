@@ -146,7 +146,7 @@ def test_target_seen_decides_before_arriving(settings):
 def test_drones_start_on_distinct_cells_of_the_launch_scan(settings):
     for drones, lattice in ((2, 4.0), (40, 0.4)):
         env = Environment(corridor(), settings, drones)
-        places = env.world.gossip.reports.diagonal()["position"]
+        places = env.world.comms.reports.diagonal()["position"]
         assert len(np.unique(places, axis=0)) == drones
         assert np.allclose(places / lattice, np.rint(places / lattice))
         assert np.hypot(*places.T).max() < 10
@@ -202,16 +202,16 @@ def test_links_relay_and_only_linked_drones_share(settings):
     env = Environment(easy_map("hall"), settings.replace(COMM_RANGE=9, DRONES=6))
     relayed = apart = 0
     while not env.done:
-        gossip = env.world.gossip
-        places = gossip.reports.diagonal()["position"]
+        comms = env.world.comms
+        places = comms.reports.diagonal()["position"]
         direct = np.linalg.norm(places[:, None] - places, axis=2) <= 9
         linked = np.linalg.matrix_power(direct, 6)
-        assert np.array_equal(gossip.reports["time"] == env.world.time, linked)
+        assert np.array_equal(comms.reports["time"] == env.world.time, linked)
         for i, j in np.argwhere(linked):
-            assert np.array_equal(gossip.beliefs[i].array, gossip.beliefs[j].array)
-            assert np.array_equal(gossip.reports[i], gossip.reports[j])
+            assert np.array_equal(comms.beliefs[i].array, comms.beliefs[j].array)
+            assert np.array_equal(comms.reports[i], comms.reports[j])
         relayed += (linked & ~direct).any()
-        apart += len({belief.free_cells for belief in gossip.beliefs}) > 1
+        apart += len({belief.free_cells for belief in comms.beliefs}) > 1
         env.step(sensible(env))
     assert relayed
     assert apart

@@ -25,12 +25,12 @@ def test_the_survivors_finish_and_the_failed_stand_still(settings, scope, seed):
     site = generate("building", None, seed, 0.4)
     env = flown(settings, site, seed, FAILED_DRONES=2, SUCCESS_SCOPE=scope, COMM_RANGE=12)
     assert env.metrics().success
-    assert [env.world.gossip.has_failed(drone) for drone in range(4)] == [True, True, False, False]
+    assert [env.world.comms.has_failed(drone) for drone in range(4)] == [True, True, False, False]
     for drone in (0, 1):
         path, failed_at = np.array(env.recorder.path(drone)), env.recorder.scans[drone][-1][0] + 1
         assert failed_at < env.world.time
         assert np.ptp(path[path[:, 0] >= failed_at, 1:], axis=0).max() == 0
-        assert env.world.gossip.reports[3, drone]["time"] < failed_at
+        assert env.world.comms.reports[3, drone]["time"] < failed_at
 
 
 def test_packets_are_lost_at_the_given_rate(settings):
@@ -51,15 +51,15 @@ def test_scans_are_lost_at_the_given_rate(settings):
 
 def test_news_comes_as_late_as_the_delay(settings):
     env = Environment(easy_map("hall"), settings.replace(COMM_RANGE="inf", RADIO_DELAY=4), 2)
-    gossip, history, world = env.world.gossip, {}, env.world
+    comms, history, world = env.world.comms, {}, env.world
 
     def note(scanned):
-        history[world.time] = gossip.own_reports()["position"][1], gossip.beliefs[1].array != 127
+        history[world.time] = comms.own_reports()["position"][1], comms.beliefs[1].array != 127
         if past := [time for time in history if time <= world.time - 4]:
             position, known = history[max(past)]
-            assert np.array_equal(gossip.reports[0, 1]["position"], position)
-            assert (gossip.beliefs[0].array != 127)[known].all()
-            lags.append((history[world.time][1] & (gossip.beliefs[0].array == 127)).any())
+            assert np.array_equal(comms.reports[0, 1]["position"], position)
+            assert (comms.beliefs[0].array != 127)[known].all()
+            lags.append((history[world.time][1] & (comms.beliefs[0].array == 127)).any())
 
     lags, world.observer = [], note
     advance(env, 15)
@@ -75,7 +75,7 @@ def test_faults_repeat_with_the_seed_and_in_a_copy(settings):
 
 def test_bytes_and_turning_match_the_record(settings):
     env = flown(settings, DRONES=2, COMM_RANGE="inf", YAW_MODE="goal")
-    cells = sum(env.world.gossip.found_by(drone) for drone in range(2))
+    cells = sum(env.world.comms.found_by(drone) for drone in range(2))
     assert env.metrics().bytes_sent == 4 * cells + 2 * 72 * (int(env.world.time) + 1)
     turns = [np.abs(wrapped(np.diff(np.array(scans)[:, 3]))).sum() for scans in env.recorder.scans]
     assert env.metrics().total_turning == pytest.approx(sum(turns), abs=35)

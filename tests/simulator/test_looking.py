@@ -7,10 +7,10 @@ from core_sim.environment import Action, Environment
 from core_sim.graph import build_graph
 from core_sim.heuristics import coordinated, play
 from core_sim.kernels.belief import Belief
-from core_sim.kernels.flight import Flight
+from core_sim.kernels.episode.flight import Flight
+from core_sim.kernels.episode.sweep import Sweep
 from core_sim.kernels.grid import FREE, OCCUPIED, UNKNOWN
 from core_sim.kernels.sensor import sensor_for
-from core_sim.kernels.sweep import Sweep
 from core_sim.maps import Map
 from core_sim.maps.generate import generate
 from tests.helpers import advance, wrapped

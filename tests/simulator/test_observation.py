@@ -5,7 +5,7 @@ from scipy.sparse import csgraph
 from core_sim.environment import Environment
 from core_sim.graph import build_graph
 from core_sim.kernels.belief import Belief
-from core_sim.kernels.gossip import REPORT
+from core_sim.kernels.episode.comms import REPORT
 from core_sim.kernels.grid import FREE, OCCUPIED, UNKNOWN
 from core_sim.knowledge import Knowledge
 from core_sim.observation import observe

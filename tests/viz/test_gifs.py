@@ -137,7 +137,7 @@ def test_a_drone_out_of_range_does_not_show_what_its_teammate_found(drawn):
 def test_playback_knows_exactly_what_each_drone_knew(settings, changes):
     env, moments = Environment(easy_map("maze"), settings.replace(**changes), record=True), []
     while not env.done:
-        heard = env.world.gossip.reports["time"][env.drone].clip(0)
+        heard = env.world.comms.reports["time"][env.drone].clip(0)
         moments.append((env.drone, env.world.time, env.knowledge.belief.array != UNKNOWN, heard))
         env.step(sensible(env))
     playback = Playback(Trace.model_validate(make_trace(env, "")))

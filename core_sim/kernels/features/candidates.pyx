@@ -1,0 +1,129 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""A decision's candidates and teammates as C records: who is how far from what, and who knows."""
+
+from libc.math cimport INFINITY, M_PI, cos, sin, sqrt
+
+from core_sim.kernels.belief cimport tile_of
+from core_sim.kernels.features.unknown_depth cimport moved
+from core_sim.kernels.support.buffers cimport ANY, DOUBLE, LONG, checked, data, records
+from core_sim.kernels.features.unknown_partition cimport PITCH
+from core_sim.kernels.features.node_features cimport FARTHEST, NEAR, cells_in_view
+from core_sim.kernels.places cimport places_on
+from core_sim.kernels.sensor cimport Sensor
+
+from core_sim.kernels.features.unknown_depth import UNKNOWN_DEPTH
+from core_sim.kernels.episode.comms import REPORT
+from core_sim.kernels.sensor import sensor_for
+
+cdef enum:
+    SLIVER_CELLS = 12  # a cluster this size is as likely a room's corner as a way on
+    ROOMY = 8  # metres from anything known: room for a wall, and a way behind it
+
+
+cdef class Candidates:
+    def __cinit__(self, knowledge, graph, settings):
+        views, self.belief = graph.viewpoints, <Belief?>knowledge.belief
+        self.belief.refresh()
+        self.nodes, reports = places_on(self.belief, graph.nodes), knowledge.teammates
+        self.count, self.others, self.size = len(views), len(reports), self.nodes.size
+        if self.size <= self.count + 2 * self.others:
+            raise ValueError("the graph lacks nodes for its viewpoints or teammates")
+        self.kept = (
+            bytearray(self.count * sizeof(Candidate)),
+            records(reports, REPORT),
+            checked(graph.candidate_lengths(), DOUBLE, self.count, self.size),
+            checked(graph.teammate_lengths, DOUBLE, self.others, self.size),
+            checked(views.gains_by_heading, DOUBLE, self.count, SECTORS),
+        )
+        self.candidates = <Candidate*><char*>self.kept[0]
+        self.reports, self.between = <Report*>data(self.kept[1]), <double*>data(self.kept[2])
+        self.theirs, self.gains = <double*>data(self.kept[3]), <double*>data(self.kept[4])
+        self.now, self.speed = knowledge.time, settings.VELOCITY
+        self.radio = min(<double>settings.COMM_RANGE, <double>FARTHEST)
+        self.most_gain = cells_in_view(settings, settings.FOV)
+        cdef Sensor sensor = sensor_for(self.belief, settings.SENSOR_RANGE)
+        cdef bytearray view = bytearray(sensor.spots)
+        sensor.count_all_round(self.belief, self.nodes.items[0].cell, view, self.around)
+        self.read_viewpoints(views, checked(graph.rendezvous, DOUBLE, self.size))
+        self.share_out()
+
+    cdef int read_viewpoints(self, views, rendezvous) except -1:
+        times, lengths, turns, gains, headings = [
+            checked(column, DOUBLE, self.count)
+            for column in (views.times, views.lengths, views.turns, views.gains, views.headings)
+        ]
+        sizes, routes = checked(views.sizes, LONG, self.count), views.routes
+        behind = records(views.unknown_depth, UNKNOWN_DEPTH)
+        if len(behind) != self.count:
+            raise ValueError("the viewpoints' fields differ in length")
+        cdef Py_ssize_t i, m, last, tile
+        cdef Candidate* c
+        cdef const Point* corners
+        cdef double heading
+        self.quickest = INFINITY
+        for i in range(self.count):
+            c, route = self.candidates + i, checked(routes[i], DOUBLE, ANY, 2)
+            corners, last = <Point*>data(route), len(route) - 1
+            if last < 0:
+                raise ValueError("a route has no corners")
+            c.stop, c.setting_out = corners[last], towards(corners[0], corners[min(1, last)])
+            c.arriving = towards(corners[max(last - 1, 0)], corners[last])
+            heading = (<double*>data(headings))[i] * M_PI / 180
+            c.gaze = Point(cos(heading), sin(heading))
+            c.time, c.length = (<double*>data(times))[i], (<double*>data(lengths))[i]
+            c.turn, c.gain = (<double*>data(turns))[i], (<double*>data(gains))[i]
+            c.size, c.rendezvous = (<int64_t*>data(sizes))[i], (<double*>data(rendezvous))[i + 1]
+            c.depth = (<UnknownDepth*>data(behind))[i]
+            c.wide = 1 - nearness(c.size ** 2, SLIVER_CELLS ** 2)
+            c.worth = 0.1 + 3 * c.depth.far * c.wide
+            c.own, c.rival = self.length(i, 0), FARTHEST
+            tile = tile_of(self.belief, self.nodes.items[i + 1].cell)
+            c.date = self.belief.tile_dates.items[tile]
+            for m in range(self.others):
+                if self.knows(m, i):
+                    c.rival = min(c.rival, self.arrival(m, i))
+            c.mine = c.wide * (0.5 + 0.5 * bounded((c.rival - c.own) / <double>NEAR))
+            self.quickest = min(self.quickest, c.time)
+        return 0
+
+    cdef int share_out(self) except -1:
+        """Divide the unknown among the candidates. A tie goes to the wider frontier."""
+        cdef Candidate* c = self.candidates
+        cdef Py_ssize_t i, k, kind
+        cdef list order = sorted([(-c[i].size, c[i].time, i) for i in range(self.count)])
+        cdef bytearray kept = bytearray(self.count * sizeof(Share))
+        cdef Share* shares = <Share*><char*>kept
+        cdef double lead = PITCH / self.belief.cell_size
+        self.partition = UnknownPartition(self.belief, self.count)
+        for _, _, i in order:
+            self.partition.sow(moved(self.nodes.items[i + 1].at, c[i].depth.way, lead))
+        for kind in range(2):
+            self.partition.divide(kind * ROOMY, shares)
+            for k, (_, _, i) in enumerate(order):
+                c[i].shares[kind] = shares[k]
+        return 0
+
+    cdef double length(self, Py_ssize_t candidate, Py_ssize_t node) noexcept:
+        return min(self.between[candidate * self.size + node], <double>FARTHEST)
+
+    cdef double from_goal(self, Py_ssize_t teammate, Py_ssize_t node) noexcept:
+        return min(self.theirs[teammate * self.size + node], <double>FARTHEST)
+
+    cdef double arrival(self, Py_ssize_t teammate, Py_ssize_t candidate) noexcept:
+        """Metres that a teammate had to fly, when last heard, by way of its goal."""
+        cdef const Report* r = self.reports + teammate
+        cdef double dx = r.goal[0] - r.position[0], dy = r.goal[1] - r.position[1]
+        return sqrt(dx * dx + dy * dy) + self.from_goal(teammate, candidate + 1)
+
+    cdef bint linked(self, Py_ssize_t teammate) noexcept:
+        return self.reports[teammate].time >= self.now
+
+    cdef bint knows(self, Py_ssize_t teammate, Py_ssize_t candidate) noexcept:
+        """A guess: maps are equal after a meeting, so it has what was known here before that."""
+        cdef int64_t date = self.candidates[candidate].date
+        return self.linked(teammate) or self.reports[teammate].free_cells > date
+
+
+cdef inline Point towards(Point a, Point b) noexcept:
+    cdef double length = sqrt((b.x - a.x) ** 2 + (b.y - a.y) ** 2) + 1e-6
+    return Point((b.x - a.x) / length, (b.y - a.y) / length)

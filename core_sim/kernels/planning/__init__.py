@@ -1,0 +1,1 @@
+"""Paths, the roadmap, viewpoints, tours and rendezvous values, on a drone's own belief."""

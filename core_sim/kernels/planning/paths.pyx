@@ -1,0 +1,245 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""Shortest paths over known free cells, in 8 directions, without cutting corners.
+
+One search serves distance fields and A*. It follows the canonical ordering of jump point search
+(Harabor and Grastien; Sturtevant and Rabin): costs are filled in along straight and diagonal runs,
+and only the cells where a run passes the end of a wall enter the queue.
+"""
+
+import numpy as np
+
+from libc.limits cimport INT_MAX
+from libc.math cimport INFINITY, hypot
+from libc.stdint cimport int64_t, uint8_t
+from libc.stdlib cimport abs, free, malloc
+
+from core_sim.kernels.support.buffers cimport DOUBLE, data, zeros
+from core_sim.kernels.grid cimport BORDER, FREE, cell_at, centre_of, stretch, to_cells, to_metres
+from core_sim.kernels.support.heap cimport dequeue, enqueue
+from core_sim.kernels.support.ints cimport push
+from core_sim.kernels.places cimport Place, places_on
+from core_sim.kernels.sight cimport sees
+
+cdef enum:
+    STRAIGHT = 70
+    DIAGONAL = 99  # 99/70 is the square root of 2, to 5 parts in 100,000
+    UNREACHED = INT_MAX
+
+
+cdef class Paths:
+    """Shortest paths from `start`: to everywhere, or by A* to `goal` alone.
+
+    Ask for lengths and routes before the grid changes.
+    """
+
+    def __cinit__(self, Grid grid not None, start, goal=None):
+        self.grid, self.queue = grid, IntList()
+        self.source = cell_at(grid, start[0], start[1])
+        self.start = to_cells(grid, start[0], start[1])
+        self.goal = -1 if goal is None else cell_at(grid, goal[0], goal[1])
+        self.moves = [1, -1, grid.stride, -grid.stride]
+        self.box = grid.known
+        stretch(&self.box, self.source, grid.stride)
+        self.costs = <int*>malloc(grid.size * sizeof(int))
+        if self.costs == NULL:
+            raise MemoryError
+        with nogil:
+            search(self)
+
+    def __dealloc__(self):
+        free(self.costs)
+
+    def lengths(self, targets):
+        """Metres along the grid to each target; inf where there is no path."""
+        cdef Places places = places_on(self.grid, targets)
+        result = zeros(DOUBLE, places.size)
+        cdef Py_ssize_t i
+        for i in range(places.size):
+            (<double*>data(result))[i] = self.length_to(places.items[i].cell)
+        return result
+
+    def reached(self):
+        """[row, column]: whether there is a path to the cell."""
+        result = np.zeros(self.grid.padded.shape, np.bool_)
+        cdef uint8_t[:, ::1] reached = result
+        cdef Box box = self.box
+        cdef const int* costs
+        cdef uint8_t* out
+        cdef int row, k
+        for row in range(box.top, box.bottom + 1):
+            costs = self.costs + row * self.grid.stride + box.left
+            out = &reached[row, box.left]
+            for k in range(box.right - box.left + 1):
+                out[k] = costs[k] != UNREACHED
+        return result[BORDER:BORDER + self.grid.height, BORDER:BORDER + self.grid.width]
+
+    def routes(self, targets, double standoff=0, double least_flight=0):
+        """The corners (m, 2) of the route to each target, and the routes' lengths in metres.
+
+        A route is shortened by line of sight. It ends up to `standoff` metres short, on its last
+        leg so that the target stays in sight, but not before `least_flight` metres.
+        """
+        cdef Places route, places = places_on(self.grid, targets)
+        routes, lengths = [], zeros(DOUBLE, places.size)
+        cdef Py_ssize_t i
+        for i in range(places.size):
+            route = self.route_to(places.items[i].cell, standoff, least_flight)
+            routes.append(route.array())
+            (<double*>data(lengths))[i] = route.length()
+        return routes, lengths
+
+    cdef double length_to(self, int cell) except -1 nogil:
+        if self.goal >= 0 and cell != self.goal:
+            raise ValueError("an A* search knows the way to its own goal only")
+        cdef int cost = cost_of(self, cell)
+        return INFINITY if cost == UNREACHED else cost * self.grid.cell_size / <double>STRAIGHT
+
+    cdef Places route_to(self, int cell, double standoff, double least_flight):
+        if self.length_to(cell) == INFINITY:
+            raise ValueError("there is no path to that position")
+        cdef IntList cells = IntList(), corners = IntList()
+        cdef Places route = places_on(self.grid)
+        cdef Point at
+        cdef Py_ssize_t k
+        with nogil:
+            descend(self, cell, cells)
+            shorten(self, cells, corners)
+            for k in range(corners.size - 1, -1, -1):
+                at = to_metres(self.grid, waypoint(self, cells, corners.items[k]))
+                route.add(at.x, at.y)
+            stop_short(route, min(standoff, route.length() - least_flight))
+        return route
+
+
+cdef int stop_short(Places route, double metres) except -1 nogil:
+    """Shorten the last leg, by no more than its length."""
+    if route.size < 2 or not metres > 0:
+        return 0
+    cdef Place end = route.items[route.size - 1], corner = route.items[route.size - 2]
+    cdef double share = min(metres / hypot(end.x - corner.x, end.y - corner.y), 1)
+    route.size -= 1
+    return route.add(end.x + (corner.x - end.x) * share, end.y + (corner.y - end.y) * share)
+
+
+cdef inline int cost_of(Paths paths, int cell) noexcept nogil:
+    cdef int x = cell % paths.grid.stride, y = cell // paths.grid.stride
+    if paths.box.left <= x <= paths.box.right and paths.box.top <= y <= paths.box.bottom:
+        return paths.costs[cell]
+    return UNREACHED
+
+
+cdef int search(Paths paths) except -1 nogil:
+    cdef const uint8_t* cells = paths.grid.cells
+    cdef int row, cell, move, side, stride = paths.grid.stride
+    cdef int* costs = paths.costs
+    for row in range(paths.box.top - 1, paths.box.bottom + 2):
+        for cell in range(row * stride + paths.box.left - 1, row * stride + paths.box.right + 2):
+            costs[cell] = UNREACHED
+    costs[paths.source] = 0
+    for move in range(4):
+        run_straight(paths, paths.source, move)
+        run_diagonal(paths, paths.source, move // 2, 2 + move % 2)
+
+    cdef int64_t entry
+    while paths.queue.size:
+        entry = dequeue(paths.queue)
+        if paths.goal >= 0 and entry >> 32 >= cost_of(paths, paths.goal):
+            break
+        cell, move = (entry & 0x7FFFFFFF) >> 2, entry & 3
+        if entry >> 32 != costs[cell] + estimate(paths, cell):
+            continue  # reached more cheaply since
+        run_straight(paths, cell, move)
+        for side in range(2 - (move & 2), 4 - (move & 2)):
+            if opens(cells + cell, paths.moves[move], paths.moves[side]):
+                run_straight(paths, cell, side)
+                run_diagonal(paths, cell, move, side)
+    return 0
+
+
+cdef inline bint opens(const uint8_t* at, Py_ssize_t ahead, Py_ssize_t side) noexcept nogil:
+    """Whether a wall on this side of a run has just ended."""
+    return (at[side] == FREE) & (at[side - ahead] != FREE)
+
+
+cdef inline int run_straight(Paths paths, Py_ssize_t cell, int move) except -1 nogil:
+    cdef const uint8_t* cells = paths.grid.cells
+    cdef int* costs = paths.costs
+    cdef Py_ssize_t ahead = paths.moves[move], side = paths.moves[move ^ 2]
+    cdef int cost = costs[cell]
+    while True:
+        cell, cost = cell + ahead, cost + STRAIGHT
+        if cells[cell] != FREE or costs[cell] <= cost:
+            return 0
+        costs[cell] = cost
+        if opens(cells + cell, ahead, side) | opens(cells + cell, ahead, -side):
+            cost += estimate(paths, cell)
+            return enqueue(paths.queue, <int64_t>cost << 32 | cell << 2 | move)
+
+
+cdef int run_diagonal(Paths paths, Py_ssize_t cell, int move, int other) except -1 nogil:
+    cdef const uint8_t* cells = paths.grid.cells
+    cdef Py_ssize_t a = paths.moves[move], b = paths.moves[other]
+    cdef int cost = paths.costs[cell]
+    while cells[cell + a] == FREE and cells[cell + b] == FREE and cells[cell + a + b] == FREE:
+        cell, cost = cell + a + b, cost + DIAGONAL
+        if paths.costs[cell] <= cost:
+            break
+        paths.costs[cell] = cost
+        run_straight(paths, cell, move)
+        run_straight(paths, cell, other)
+    return 0
+
+
+cdef inline int estimate(Paths paths, int cell) noexcept nogil:
+    if paths.goal < 0:
+        return 0
+    cdef int stride = paths.grid.stride
+    cdef int dx = abs(cell % stride - paths.goal % stride)
+    cdef int dy = abs(cell // stride - paths.goal // stride)
+    return STRAIGHT * max(dx, dy) + (DIAGONAL - STRAIGHT) * min(dx, dy)
+
+
+cdef int descend(Paths paths, int cell, IntList cells) except -1 nogil:
+    """Fill `cells` with a shortest path, from `cell` back to the start."""
+    push(cells, cell)
+    while cell != paths.source:
+        cell = predecessor(paths, cell)
+        push(cells, cell)
+    return 0
+
+
+cdef inline int predecessor(Paths paths, int cell) except -1 nogil:
+    cdef const uint8_t* cells = paths.grid.cells
+    cdef int k, a, b, cost = paths.costs[cell]
+    for k in range(4):
+        if paths.costs[cell + paths.moves[k]] == cost - STRAIGHT:
+            return cell + paths.moves[k]
+    for k in range(4):
+        a, b = paths.moves[k // 2], paths.moves[2 + k % 2]
+        if paths.costs[cell + a + b] == cost - DIAGONAL:
+            if cells[cell + a] == FREE == cells[cell + b]:
+                return cell + a + b
+    raise ValueError("the grid has changed since the search")
+
+
+cdef inline Point waypoint(Paths paths, IntList cells, Py_ssize_t index) noexcept nogil:
+    """A cell's centre, but the exact start in place of the last."""
+    return paths.start if index == cells.size - 1 else centre_of(paths.grid, cells.items[index])
+
+
+cdef int shorten(Paths paths, IntList cells, IntList corners) except -1 nogil:
+    """Fill `corners` with indices into `cells`, first to last, of which each sees the next."""
+    cdef Py_ssize_t seen = 0, hidden, probe, last = cells.size - 1
+    cdef Point corner
+    push(corners, 0)
+    while seen < last:
+        corner = waypoint(paths, cells, seen)
+        seen, hidden, probe = seen + 1, last + 1, last
+        while hidden - seen > 1:
+            if sees(paths.grid, corner, waypoint(paths, cells, probe)):
+                seen = probe
+            else:
+                hidden = probe
+            probe = (seen + hidden) // 2
+        push(corners, seen)
+    return 0

@@ -1,6 +1,0 @@
-from core_sim.arrays import Bools, Floats
-
-from .paths import Paths
-
-def connect(paths: Paths, nodes: Floats) -> tuple[Floats, Bools]: ...
-def shortest_paths(nodes: Floats, edges: Bools, first: int, stop: int) -> Floats: ...

@@ -1,0 +1,1 @@
+"""Arrays, lists, a heap and random draws for the other kernels."""
