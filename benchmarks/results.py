@@ -27,7 +27,7 @@ from learner.report import interval
 
 LEAST_SIZES = (1, 3, 8, 12)  # of MIN_CLUSTER_CELLS
 # Successive halving: after so many validation episodes, so many heuristics are kept.
-STAGES = ((4, 8), (16, 4), (48, 1))
+STAGES = ((4, 6), (12, 3), (32, 1))
 MARVEL = "MARVEL"
 
 

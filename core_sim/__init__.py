@@ -1,3 +1,3 @@
 """The simulator: settings, maps, the environment and heuristic policies. It needs no torch."""
 
-__version__ = "0.4.1"
+__version__ = "0.5.0"
