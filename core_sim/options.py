@@ -65,8 +65,8 @@ def duration(text: str) -> float:
 
 
 def folder_name(text: str) -> str:
-    if not re.fullmatch(r"\w[\w .+=-]{0,59}", text):
-        raise argparse.ArgumentTypeError(f"must be a plain name for a folder, not {text!r}")
+    if not re.fullmatch(r"\w[\w.=-]{0,39}", text):
+        raise argparse.ArgumentTypeError(f"must be a plain name without spaces, not {text!r}")
     return text
 
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def new_folder(out: Path) -> Path:
+def new_folder(out: Path, name: str | None = None) -> Path:
     """A run folder that no other run has. It is `hidden` until the run renames it."""
-    return _claim(out.absolute() / "train", hidden)
+    return _claim(out.absolute() / "train", hidden, f"-{name}" if name else "")
 
 
 def hidden(folder: Path) -> Path:
@@ -32,11 +32,11 @@ def new_results() -> Path:
     return _claim(Path("results"))
 
 
-def _claim(parent: Path, made_as: Callable[[Path], Path] = Path) -> Path:
+def _claim(parent: Path, made_as: Callable[[Path], Path] = Path, suffix: str = "") -> Path:
     """parent/<timestamp>, which no other command has, not even one begun in the same second."""
     parent.mkdir(parents=True, exist_ok=True)
     while True:
-        folder = parent / time.strftime("%Y%m%d-%H%M%S")
+        folder = parent / (time.strftime("%Y%m%d-%H%M%S") + suffix)
         with suppress(FileExistsError):
             if not folder.exists():
                 made_as(folder).mkdir()

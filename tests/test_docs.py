@@ -36,5 +36,5 @@ def test_links_and_settings_exist(page):
     assert [
         link for link in re.findall(r"\]\(([^)#:]+)[)#]", text) if not (page.parent / link).exists()
     ] == []
-    not_settings = {"HF_ENDPOINT", "RAY_AUTH_MODE", "HEURISTICS", "FOV_BASIC"}
+    not_settings = {"HF_ENDPOINT", "LD_PRELOAD", "RAY_AUTH_MODE", "HEURISTICS", "FOV_BASIC"}
     assert set(re.findall(r"`([A-Z][A-Z_]{3,})[`=]", text)) - not_settings <= SETTINGS

@@ -9,7 +9,15 @@ from pathlib import Path
 from core_sim.errors import InputError
 from core_sim.files import sole_user
 from core_sim.maps.sources import MAPS_HELP, training_maps
-from core_sim.options import Parser, add_set_option, count, duration, natural, parse_changes
+from core_sim.options import (
+    Parser,
+    add_set_option,
+    count,
+    duration,
+    folder_name,
+    natural,
+    parse_changes,
+)
 from core_sim.settings import load_settings
 from learner.folders import new_folder
 from learner.players import weights_path
@@ -25,12 +33,13 @@ def parse(command: str, description: str, argv: Sequence[str] | None) -> argpars
     parser.add_argument("--minutes", type=duration, default=math.inf, help="stop after this long")
     parser.add_argument("--decisions", type=count, default=math.inf, help="stop at this total")
     parser.add_argument("--seed", type=natural, help="default: 0")
+    parser.add_argument("--name", type=folder_name, help="a label, after the timestamp")
     parser.add_argument("--out", type=Path, help="for checkpoint/, train/ and gifs/; default: here")
     parser.add_argument("--resume", type=Path, metavar="RUN", help="go on with train/<timestamp>")
     parser.add_argument("--init-from", metavar="WEIGHTS", help="a weights file, or pretrained")
     add_set_option(parser)
     args = parser.parse_args(argv)
-    for option in ("profile", "seed", "out", "init_from"):
+    for option in ("profile", "seed", "name", "out", "init_from"):
         if args.resume and getattr(args, option) is not None:
             raise InputError(f"--{option.replace('_', '-')} is for a new run, not for --resume")
     # Paths are made absolute, so that the run resumes from any folder.
@@ -77,7 +86,7 @@ def train(args: argparse.Namespace, pretraining: bool) -> bool:
         run.workers = stack.enter_context(start_workers(run.job, settings))
         if not args.resume:
             run.begin(stored)
-            run.folder = new_folder(args.out or Path())
+            run.folder = new_folder(args.out or Path(), args.name)
             run.save_state()
             stack.enter_context(sole_user(run.folder))
         del stored
