@@ -111,7 +111,7 @@ def _train(experiment: Experiment, job: Job) -> None:
     from learner.training.command import parse, train
     from learner.training.run import read_state
 
-    asked, pretraining = experiment.train, experiment.train.algorithm == "ppo"
+    asked, pretraining = experiment.train, experiment.train.command == "pretrain"
     options = asked.model_dump(include={"minutes", "decisions"})
     if job.run:
         options["resume"] = job.run
@@ -126,7 +126,7 @@ def _train(experiment: Experiment, job: Job) -> None:
     record = {"plan": job.plan, "software": software(), "done": False}
     write_json(job.out / "plan.json", record)
     line = [*_line(options), *job.options]
-    if not train(parse("pretrain" if pretraining else "train", "", line), pretraining):
+    if not train(parse(asked.command, "", line), pretraining):
         raise KeyboardInterrupt
     write_json(job.out / "plan.json", record | {"done": True})
 

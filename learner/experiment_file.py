@@ -30,7 +30,7 @@ class _Part(BaseModel):
 
 
 class Training(_Part):
-    algorithm: Literal["sac", "ppo"] = "sac"
+    command: Literal["train", "pretrain"] = "train"
     profile: str = "default"
     maps: Names = []
     minutes: Positive | None = None

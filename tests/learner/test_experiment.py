@@ -19,7 +19,7 @@ variants:
   plain:
   near, fine: {CLUSTER_RADIUS: 3e0}
 train:
-  algorithm: ppo
+  command: pretrain
   profile: compact
   maps: rooms/train
   decisions: 60
