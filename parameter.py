@@ -16,7 +16,7 @@ YAW_RATE = 35.0
 # ("path"), or turns at once ("goal").
 YAW_MODE = "sweep"
 LAUNCH_SPACING = 4.0  # of the lattice that drones start on
-STANDOFF = None  # a drone stops up to this far short of its node; None is half of SENSOR_RANGE
+STANDOFF = None  # a drone stops up to this far short of its node; None is 0.6 of SENSOR_RANGE
 LEAST_FLIGHT = 2.0  # but not before it has flown this far
 REPLAN = "arrival"  # "target_seen" also decides once the goal's frontier has been seen
 TARGET_SEEN_SHARE = 0.8  # of the goal's frontier cells
@@ -90,12 +90,12 @@ REWARD_SUCCESS = 1.0
 UTILITY_POWER = 0.4  # `utility` maximises the gain to this power, over the travel time
 
 # `coordinated` maximises these terms, less its travel time in seconds.
-COORDINATED_GAIN = 2.1  # times the logarithm of the unknown cells in view
-COORDINATED_SIZE = 2.0  # times the logarithm of the cluster's cells
-COORDINATED_DEPTH = 2.0  # times the logarithm of the metres of unknown behind it
-COORDINATED_SPREAD = 0.45  # times the path length from the nearest teammate's goal,
-COORDINATED_SPREAD_LIMIT = 29.0  # counted up to this
-COORDINATED_YIELD = 9.2  # taken off for each teammate whose goal is closer than this drone
+COORDINATED_GAIN = 1.8  # times the logarithm of the unknown cells in view
+COORDINATED_SIZE = 5.4  # times the logarithm of the cluster's cells
+COORDINATED_DEPTH = 5.9  # times the logarithm of the metres of unknown behind it
+COORDINATED_SPREAD = 0.38  # times the path length from the nearest teammate's goal,
+COORDINATED_SPREAD_LIMIT = 16.0  # counted up to this
+COORDINATED_YIELD = 7.0  # taken off for each teammate whose goal is closer than this drone
 
 # `tour` minimises the metres of the linked drones' tours.
 TOUR_FORESIGHT = 0.17  # what a metre counts after the first leg

@@ -91,7 +91,7 @@ class WorldSettings(Section):
 
     @property
     def standoff(self) -> float:
-        return self.SENSOR_RANGE / 2 if self.STANDOFF is None else self.STANDOFF
+        return 0.6 * self.SENSOR_RANGE if self.STANDOFF is None else self.STANDOFF
 
     @model_validator(mode="after")
     def _sensor_fits_the_grid(self) -> "WorldSettings":
