@@ -87,7 +87,7 @@ REWARD_SUCCESS = 1.0
 
 # --- Heuristic policies ----------------------------------------------------------------------
 
-UTILITY_POWER = 0.4  # `utility` maximises the gain to this power, over the travel time
+UTILITY_POWER = 0.21  # `utility` maximises the gain to this power, over the travel time
 
 # `coordinated` maximises these terms, less its travel time in seconds.
 COORDINATED_GAIN = 1.8  # times the logarithm of the unknown cells in view
@@ -98,15 +98,15 @@ COORDINATED_SPREAD_LIMIT = 16.0  # counted up to this
 COORDINATED_YIELD = 7.0  # taken off for each teammate whose goal is closer than this drone
 
 # `tour` minimises the metres of the linked drones' tours.
-TOUR_FORESIGHT = 0.17  # what a metre counts after the first leg
-TOUR_TEAMMATES = 0.34  # and on a teammate's first leg
-TOUR_STOP = 1.7  # added for each later viewpoint
-TOUR_BALANCE = 0.009  # times the square of each tour's cost
-TOUR_GAIN = 2.8  # off the drone's own first leg, as for `coordinated`
-TOUR_SIZE = 1.0
-TOUR_DEPTH = 2.0
-TOUR_SPREAD = 0.54
-TOUR_SPREAD_LIMIT = 42.0
+TOUR_FORESIGHT = 0.062  # what a metre counts after the first leg
+TOUR_TEAMMATES = 0.54  # and on a teammate's first leg
+TOUR_STOP = 1.9  # added for each later viewpoint
+TOUR_BALANCE = 0.0135  # times the square of each tour's cost
+TOUR_GAIN = 1.7  # off the drone's own first leg, as for `coordinated`
+TOUR_SIZE = 0.91
+TOUR_DEPTH = 2.5
+TOUR_SPREAD = 0.45
+TOUR_SPREAD_LIMIT = 34.0
 
 # --- Networks --------------------------------------------------------------------------------
 

@@ -44,17 +44,17 @@ class Row(NamedTuple):
 
 
 def rows():
-    def on_marvel(name, **changes):
-        return Row(f"MARVEL, {name}", MARVEL, changes | {"COMM_RANGE": math.inf})
+    def on_marvel(name, seeds=1, **changes):
+        return Row(f"MARVEL, {name}", MARVEL, changes | {"COMM_RANGE": math.inf}, seeds)
 
     everyone = {"SUCCESS_SCOPE": "every_drone"}
     short_radio = everyone | {"COMM_RANGE": 10}
     racer = {"FOV": 79, "SENSOR_RANGE": 4.5}
-    seeds = {"easy": 3, "medium": 3, "hard": 1}
+    seeds = {"easy": 1, "medium": 1, "hard": 1}
     return [
         Row("buildings", "buildings", {}),
         Row("buildings, 10 m, every_drone", "buildings", short_radio),
-        on_marvel("4 drones"),
+        on_marvel("4 drones", seeds=3),
         on_marvel("4 drones, target_seen", REPLAN="target_seen"),
         *(on_marvel(f"{drones} drones", DRONES=drones) for drones in (2, 8, 12)),
         *(Row(tier, tier, {}, seeds[tier]) for tier in TIERS),
