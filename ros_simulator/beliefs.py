@@ -38,12 +38,12 @@ def stand_on(chart: Chart, position: Floats) -> tuple[Bytes, Floats]:
 def _footing(chart: Chart, position: Floats) -> tuple[Bytes, Floats]:
     """A robot may be in its own blind spot, or share a cell with a wall."""
     size, cells = chart.extent.cell_size, chart.cells.copy()
-    row, column = chart.extent.index(position)
+    row, column = map(int, chart.extent.index(position))
     ring = round(BLIND_SPOT / size) + 2
-    window = np.s_[max(row - ring, 0) : row + ring + 1, max(column - ring, 0) : column + ring + 1]
-    near = cells[window]
+    first_row, first_column = max(row - ring, 0), max(column - ring, 0)
+    near = cells[first_row : row + ring + 1, first_column : column + ring + 1]
     rows, columns = np.indices(near.shape)
-    left, top = window[1].start + chart.extent.left, window[0].start + chart.extent.top
+    left, top = first_column + chart.extent.left, first_row + chart.extent.top
     centres = np.stack([columns + left, rows + top], -1)
     metres = np.linalg.norm(centres * size - position, axis=-1)
     start = np.where(near == OCCUPIED, np.inf, metres).argmin()

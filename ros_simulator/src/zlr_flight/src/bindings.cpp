@@ -128,8 +128,9 @@ void bind_planner(py::module_& module) {
       .def_readonly("goes_all_the_way", &Plan::goes_all_the_way);
 
   py::class_<Surroundings>(module, "Planner")
-      .def(py::init([](const VoxelMap& map, const Teammates& teammates, const Vehicle& vehicle,
-                       double time) { return Surroundings(map.columns(), teammates, vehicle, time); }),
+      .def(py::init(
+               [](const VoxelMap& map, const Teammates& teammates, const Vehicle& vehicle,
+                  double time) { return Surroundings(map.columns(), teammates, vehicle, time); }),
            py::keep_alive<1, 2>())
       .def("plan",
            [](const Surroundings& around, const Trajectory& current, const Vec3& goal, double yaw,

@@ -119,7 +119,9 @@ Vec2 aim_for(const Roadmap& map, const Vec2& goal) {
 // between them are; and the last one before the unknown.
 Polyline shortened(const Surroundings& around, const Roadmap& map, const Polyline& path) {
   const Margins& wall = around.wall;
-  const auto sure = [&](size_t k) { return std::min(wall.wanted, around.field.clearance(path[k])); };
+  const auto sure = [&](size_t k) {
+    return std::min(wall.wanted, around.field.clearance(path[k]));
+  };
   const auto eased = [&](double room) { return std::max(room - 0.02, wall.searched); };
   Polyline corners{path.front()};
   double needed = sure(0);

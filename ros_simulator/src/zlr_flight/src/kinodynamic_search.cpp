@@ -64,8 +64,8 @@ std::optional<Seed> kinodynamic_search(const Surroundings& around, const Vec2& s
                                        const Vec2& velocity, const Vec2& target) {
   const Limits limits = around.limits.aimed();
   const double wall = std::min(around.wall.searched, around.field.clearance(start) - 0.01);
-  const double apart = std::min(around.teammate.searched,
-                                separation(around.teammates, start, around.time) - 0.01);
+  const double apart =
+      std::min(around.teammate.searched, separation(around.teammates, start, around.time) - 0.01);
   const auto is_safe = [&](const Cubic& leg, double begins) {
     for (double t = leg.duration; t > 1e-6; t -= 0.16) {
       const Vec2 at = leg.position_at(t);

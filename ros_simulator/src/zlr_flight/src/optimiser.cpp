@@ -100,7 +100,8 @@ double Optimiser::dynamics() {
   const auto& q = spline_.points;
   double total = 0;
   // Adds the cost of difference / scale, where scale = step^order, and returns its gradient.
-  const auto excess_of = [&](const Vec3& difference, int order, double scale, double limit) -> Vec3 {
+  const auto excess_of = [&](const Vec3& difference, int order, double scale,
+                             double limit) -> Vec3 {
     if (difference.squaredNorm() <= square(limit * scale)) return Vec3::Zero();
     const double size = difference.norm() / scale,
                  slope = 2 * stiffness_ * kExcess * (size - limit);

@@ -10,7 +10,7 @@ constexpr double kShortFlight = 1.5;           // needs no kinodynamic search
 constexpr double kRejoinAt = 15;               // metres along an earlier way
 constexpr double kBrakingStep = 0.4;           // seconds
 constexpr double kCreepStep = 0.6, kCreepSpeed = 0.25;  // seconds; and m/s for each m/s² allowed
-constexpr double kLastStep = 0.5;                        // metres of a way that are not worth a look
+constexpr double kLastStep = 0.5;                       // metres of a way that are not worth a look
 
 double length_of(const Polyline& path) {
   double length = 0;
@@ -155,13 +155,14 @@ Plan plan(const Surroundings& around, const Setpoint& start, const Vec3& goal, d
   const Vec2 end = along(path, length);
   const bool is_known = length > length_of(path) - kLastStep;
   const Vec2 rest = goal.head<2>() - (is_known ? end : path.back());
-  const double final_yaw = !is_known                  ? yaw_to_open(around, path, length)
+  const double final_yaw = !is_known                   ? yaw_to_open(around, path, length)
                            : rest.norm() > kNearEnough ? bearing(rest)
                                                        : yaw;
   const auto flying = [&](const Spline<Vec3>& spline, bool whole) -> Plan {
     std::optional<double> last;
     if (whole || mode == YawMode::kGoal) last = final_yaw;
-    return {with_yaw(around, start, spline, last, mode), rest.norm(), length, whole && is_known, path};
+    return {with_yaw(around, start, spline, last, mode), rest.norm(), length, whole && is_known,
+            path};
   };
   for (const double horizon : kHorizons) {
     if (horizon != kHorizons[0] && horizon >= length) continue;
@@ -169,8 +170,9 @@ Plan plan(const Surroundings& around, const Setpoint& start, const Vec3& goal, d
     const auto spline = fly_along(around, start, path, std::min(length, horizon), goal.z(),
                                   whole && length >= kShortFlight);
     // The optimiser may give up before a gap, and stay where it is.
-    if (spline && (spline->points.back().head<2>() - along(path, std::min(length, horizon))).norm() <
-                      std::max(std::min(length / 2, kLastStep), 0.15))
+    if (spline &&
+        (spline->points.back().head<2>() - along(path, std::min(length, horizon))).norm() <
+            std::max(std::min(length / 2, kLastStep), 0.15))
       return flying(*spline, whole);
   }
   if (const auto spline = creep(around, start, path, length))

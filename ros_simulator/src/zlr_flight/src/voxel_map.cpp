@@ -12,7 +12,8 @@ constexpr uint16_t kObserved = 1 << 15, kListed = 1 << 14, kContested = 1 << 13;
 constexpr uint16_t kOdds = kContested - 1;
 constexpr double kNearest = 0.1;  // nearer echoes are noise
 constexpr double kSkin = 1e-4;    // an echo comes from just inside the surface
-constexpr int kPassesPerEcho = 3;  // with noise, more rays than this through a voxel outvote an echo
+constexpr int kPassesPerEcho =
+    3;  // with noise, more rays than this through a voxel outvote an echo
 
 int8_t state_of(uint16_t voxel) {
   return !(voxel & kOdds) ? kUnknown : (voxel & kOdds) > kThreshold ? kOccupied : kFree;
@@ -45,7 +46,8 @@ VoxelMap VoxelMap::grown(const Lattice& lattice) const {
     for (int row = 0; row < lattice_.columns(); row += width)
       std::copy_n(&odds_[address(row, layer)], width, &map.odds_[map.address(moved(row), layer)]);
   for (size_t at : once_occupied_)
-    map.once_occupied_.push_back(map.address(moved(at % lattice_.columns()), at / lattice_.columns()));
+    map.once_occupied_.push_back(
+        map.address(moved(at % lattice_.columns()), at / lattice_.columns()));
   for (int column = 0; column < lattice_.columns(); ++column) {
     if (columns_.states()(column) == kUnknown) continue;
     map.hearsay_(moved(column)) = hearsay_(column);
