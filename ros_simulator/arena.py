@@ -16,9 +16,9 @@ from core_sim.maps import Map, description
 from core_sim.maps.reading import read_map
 from core_sim.maps.sources import find_maps
 from core_sim.settings import Settings
-from ros_simulator.chart import Extent
 from ros_simulator.cloud_file import read_points
 from ros_simulator.cloud_map import solids_of
+from ros_simulator.grid_map import Extent
 from ros_simulator.mapper import slab, voxel_counts
 from ros_simulator.messages import Pose
 from ros_simulator.options import Options, vehicle_for, voxels_per_cell

@@ -6,44 +6,44 @@ from scipy import ndimage
 from core_sim.arrays import Bytes, Floats
 from core_sim.kernels.grid import FREE, OCCUPIED, UNKNOWN, Grid
 from core_sim.kernels.planning.paths import Paths
-from ros_simulator.chart import Chart, Extent
+from ros_simulator.grid_map import Extent, GridMap
 
 BLIND_SPOT = 2  # metres around a robot that its own map may leave unknown
 
 
-def fenced(chart: Chart, fence: Extent | None) -> Chart:
+def fenced(grid_map: GridMap, fence: Extent | None) -> GridMap:
     """A wall where free space meets the fence. So bounds that are not met change nothing."""
-    if fence is None or fence | chart.extent == fence:
-        return chart
-    is_within = Chart(np.full(fence.shape, FREE, np.uint8), fence).over(chart.extent) == FREE
-    is_free = np.pad(is_within & (chart.cells == FREE), 1)
+    if fence is None or fence | grid_map.extent == fence:
+        return grid_map
+    is_within = GridMap(np.full(fence.shape, FREE, np.uint8), fence).over(grid_map.extent) == FREE
+    is_free = np.pad(is_within & (grid_map.cells == FREE), 1)
     is_met = is_free[:-2, 1:-1] | is_free[2:, 1:-1] | is_free[1:-1, :-2] | is_free[1:-1, 2:]
-    outside = np.where(is_met | (chart.cells != UNKNOWN), np.uint8(OCCUPIED), np.uint8(UNKNOWN))
-    return Chart(np.where(is_within, chart.cells, outside), chart.extent)
+    outside = np.where(is_met | (grid_map.cells != UNKNOWN), np.uint8(OCCUPIED), np.uint8(UNKNOWN))
+    return GridMap(np.where(is_within, grid_map.cells, outside), grid_map.extent)
 
 
-def stand_on(chart: Chart, position: Floats) -> tuple[Bytes, Floats]:
+def stand_on(grid_map: GridMap, position: Floats) -> tuple[Bytes, Floats]:
     """The cells with the robot on a free one that leads on, and its position there.
 
     Training's free space is all in one piece. A frontier that ran on into a sliver beyond reach
     would have its node there, and so never be offered. Hence what cannot be reached is unknown.
     """
-    extent, cells = chart.extent, chart.cells
+    extent, cells = grid_map.extent, grid_map.cells
     if cells[extent.index(position)] != FREE:
-        cells, position = _footing(chart, position)
+        cells, position = _footing(grid_map, position)
     reached = Paths(Grid(cells, extent.origin, extent.cell_size), position).reached()
     return np.where(reached | (cells != FREE), cells, np.uint8(UNKNOWN)), position
 
 
-def _footing(chart: Chart, position: Floats) -> tuple[Bytes, Floats]:
+def _footing(grid_map: GridMap, position: Floats) -> tuple[Bytes, Floats]:
     """A robot may be in its own blind spot, or share a cell with a wall."""
-    size, cells = chart.extent.cell_size, chart.cells.copy()
-    row, column = map(int, chart.extent.index(position))
+    size, cells = grid_map.extent.cell_size, grid_map.cells.copy()
+    row, column = map(int, grid_map.extent.index(position))
     ring = round(BLIND_SPOT / size) + 2
     first_row, first_column = max(row - ring, 0), max(column - ring, 0)
     near = cells[first_row : row + ring + 1, first_column : column + ring + 1]
     rows, columns = np.indices(near.shape)
-    left, top = first_column + chart.extent.left, first_row + chart.extent.top
+    left, top = first_column + grid_map.extent.left, first_row + grid_map.extent.top
     centres = np.stack([columns + left, rows + top], -1)
     metres = np.linalg.norm(centres * size - position, axis=-1)
     start = np.where(near == OCCUPIED, np.inf, metres).argmin()

@@ -10,7 +10,7 @@ from scipy import ndimage, sparse, spatial
 
 from core_sim.arrays import Bools, Floats, Ints
 from core_sim.settings import Settings
-from ros_simulator.chart import Extent
+from ros_simulator.grid_map import Extent
 from ros_simulator.mapper import SLAB, voxel_counts
 from ros_simulator.options import Options, voxels_per_cell
 

@@ -15,9 +15,9 @@ from core_sim.launch import launch_scan, time_limit
 from core_sim.metrics import Metrics
 from core_sim.settings import Settings
 from ros_simulator.arena import Arena
-from ros_simulator.chart import Chart
+from ros_simulator.grid_map import GridMap
 from ros_simulator.options import Options
-from ros_simulator.radio import read_chart
+from ros_simulator.radio import read_grid_map
 
 IDLE_FOR, SILENCE = 4, 10  # seconds of a team with nothing to do; and of a policy that has died
 
@@ -54,7 +54,7 @@ class Judge:
         return self.success or self.is_stuck or self.time >= self.time_limit
 
     def see_grid(self, drone: int, grid: OccupancyGrid) -> None:
-        self._sensed[drone - 1] = self._known(Chart.read(grid, self.settings, 0))
+        self._sensed[drone - 1] = self._known(GridMap.read(grid, self.settings, 0))
 
     def hear(self, packet: Packet) -> None:
         self._packets[packet.reports[0].drone] = packet
@@ -128,12 +128,12 @@ class Judge:
             f"{self.safety.collisions} collisions"
         )
 
-    def _known(self, chart: Chart) -> Bools:
-        return chart.over(self.arena.extent).ravel()[self._cells] == FREE
+    def _known(self, grid_map: GridMap) -> Bools:
+        return grid_map.over(self.arena.extent).ravel()[self._cells] == FREE
 
     def _least_informed_rate(self) -> float:
         """From what each drone last broadcast, or from its own grid if it never did."""
         known = self._sensed.sum(1)
         for drone, packet in self._packets.items():
-            known[drone - 1] = self._known(read_chart(packet, self.settings.CELL_SIZE)[0]).sum()
+            known[drone - 1] = self._known(read_grid_map(packet, self.settings.CELL_SIZE)[0]).sum()
         return float(known.min() / len(self._cells))

@@ -10,7 +10,7 @@ from zlr_flight import Trajectory, VoxelMap
 from core_sim.arrays import Bytes
 from core_sim.errors import InputError
 from core_sim.settings import Settings
-from ros_simulator.chart import Extent
+from ros_simulator.grid_map import Extent
 from ros_simulator.options import Options, vehicle_for, voxels_per_cell
 from ros_simulator.sensor import Scan
 

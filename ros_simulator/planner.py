@@ -12,9 +12,9 @@ from zlr_msgs.msg import Bspline, Packet, Report
 from core_sim.arrays import Floats
 from core_sim.settings import Settings
 from ros_simulator import messages
-from ros_simulator.chart import GridMessage, grid_message
 from ros_simulator.drone import Onboard
 from ros_simulator.frames import NoTransformError
+from ros_simulator.grid_map import GridMessage, grid_message
 from ros_simulator.mapper import Mapper, slab
 from ros_simulator.messages import Pose
 from ros_simulator.node import STEP, Every

@@ -18,9 +18,9 @@ from core_sim.kernels.grid import UNKNOWN
 from core_sim.knowledge import Knowledge
 from core_sim.settings import Settings
 from ros_simulator.beliefs import fenced, stand_on
-from ros_simulator.chart import Chart, Extent, GridMessage, grid_message, occupancy
 from ros_simulator.chooser import named_chooser
 from ros_simulator.drone import Onboard
+from ros_simulator.grid_map import Extent, GridMap, GridMessage, grid_message, occupancy
 from ros_simulator.mapper import SLAB
 from ros_simulator.messages import Pose, pose_message
 from ros_simulator.node import STEP, Every
@@ -49,8 +49,8 @@ class Flight:
 
 
 class Policy(Onboard):
-    chart: Chart  # its own grid and what it has heard, once there is a belief
-    _is_own: Bools  # the cells of `chart` that it has seen itself
+    grid_map: GridMap  # its own grid and what it has heard, once there is a belief
+    _is_own: Bools  # the cells of `grid_map` that it has seen itself
     _here: Floats  # its position, on a free cell
 
     def __init__(self, options: Options, settings: Settings) -> None:
@@ -68,7 +68,7 @@ class Policy(Onboard):
         self._fence = options.bounds and Extent.within(options.bounds, settings.CELL_SIZE)
         self._room = vehicle_for(options, settings).room
         self._grid: OccupancyGrid | None = None
-        self._own: tuple[Chart, OccupancyGrid, Floats] | None = None  # and what it was read from
+        self._own: tuple[GridMap, OccupancyGrid, Floats] | None = None  # and what it was read from
         self._packets: list[Packet] = []
         self._packet_due = Every(PACKET_GAP)
         self.listen("grid", GridMessage, self._on_grid)
@@ -99,9 +99,9 @@ class Policy(Onboard):
                 self._fly(flight, now)
         elif not speaks:
             return
-        chart, report, frame = self.chart, self._report(belief, now), self.frame
-        self.send("belief", grid_message(occupancy(chart.cells), chart.extent, now, frame))
-        self.send("/radio/packets", self.radio.packet(report, chart, self._is_own, frame))
+        grid_map, report, frame = self.grid_map, self._report(belief, now), self.frame
+        self.send("belief", grid_message(occupancy(grid_map.cells), grid_map.extent, now, frame))
+        self.send("/radio/packets", self.radio.packet(report, grid_map, self._is_own, frame))
 
     def _on_grid(self, grid: OccupancyGrid) -> None:
         self._grid = grid
@@ -117,34 +117,34 @@ class Policy(Onboard):
             return None
         try:
             own = self._read(self._grid)
-            heard = self.radio.chart or own
+            heard = self.radio.grid_map or own
             extent = (own.extent | heard.extent).padded()
             if not extent.holds(self.pose.map_position):
                 raise ValueError("the drone is not on it")
             seen = own.over(extent)
-            chart = fenced(
-                Chart(np.where(seen == UNKNOWN, heard.over(extent), seen), extent), self._fence
+            grid_map = fenced(
+                GridMap(np.where(seen == UNKNOWN, heard.over(extent), seen), extent), self._fence
             )
-            believed, self._here = stand_on(chart, self.pose.map_position)
+            believed, self._here = stand_on(grid_map, self.pose.map_position)
         except ValueError as error:
             self.warn(now, f"drone {self.drone}: the grid gives no goal: {error}", after=SILENCE)
             return None
         self._is_own = seen != UNKNOWN
         if self.belief and self.flight and not self.flight.is_fruitful:
-            is_news = self._is_own & (self.chart.over(extent) == UNKNOWN)
+            is_news = self._is_own & (self.grid_map.over(extent) == UNKNOWN)
             self.flight.is_fruitful = bool(is_news.any())
-        if self.belief and extent == self.chart.extent:
+        if self.belief and extent == self.grid_map.extent:
             self.belief.update(believed)
         else:
             radius = self.settings.CLUSTER_RADIUS
             self.belief = Belief(believed, extent.origin, extent.cell_size, radius)
-        self.chart = chart
+        self.grid_map = grid_map
         return self.belief
 
-    def _read(self, grid: OccupancyGrid) -> Chart:
+    def _read(self, grid: OccupancyGrid) -> GridMap:
         matrix = self.frames.matrix(self.frame, grid.header.frame_id)
         if not (self._own and self._own[1] is grid and np.array_equal(self._own[2], matrix)):
-            self._own = Chart.read(grid, self.settings, self._room, matrix), grid, matrix
+            self._own = GridMap.read(grid, self.settings, self._room, matrix), grid, matrix
         return self._own[0]
 
     def _may_be_over(self, flight: Flight, now: float) -> bool:

@@ -10,7 +10,7 @@ from core_sim.arrays import Bools, Bytes, Floats, Records
 from core_sim.kernels.episode.comms import REPORT
 from core_sim.kernels.grid import UNKNOWN
 from core_sim.settings import Settings
-from ros_simulator.chart import Chart, Extent
+from ros_simulator.grid_map import Extent, GridMap
 from ros_simulator.options import voxels_per_cell
 
 PACKET_GAP = 1.0  # seconds
@@ -29,12 +29,12 @@ def _unpacked(packet: Packet, cell_size: float, bits_per_cell: int) -> tuple[Ext
     return extent, np.frombuffer(zlib.decompressobj().decompress(packet.cells, most), np.uint8)
 
 
-def read_chart(packet: Packet, cell_size: float) -> tuple[Chart, Bools]:
+def read_grid_map(packet: Packet, cell_size: float) -> tuple[GridMap, Bools]:
     """The sender's map, and which of its cells the sender has seen itself."""
     extent, content = _unpacked(packet, cell_size, 9)
     count = extent.width * extent.height
     is_own = np.unpackbits(content[count:], count=count).reshape(extent.shape).view(bool)
-    return Chart(content[:count].reshape(extent.shape), extent), is_own
+    return GridMap(content[:count].reshape(extent.shape), extent), is_own
 
 
 def news_packet(sender: Report, news: Bytes, extent: Extent, frame: str) -> Packet:
@@ -54,12 +54,12 @@ class Radio:
     def __init__(self, drone: int, settings: Settings) -> None:
         self.drone, self.settings = drone, settings
         self.reports: dict[int, Report] = {}
-        self.chart: Chart | None = None  # all the maps that were heard, merged
+        self.grid_map: GridMap | None = None  # all the maps that were heard, merged
         self._missed: dict[int, float] = {}  # the time of a report whose place was found empty
 
     def receive(self, packets: list[Packet], here: Floats, now: float) -> None:
         for packet in packets:
-            self._merge(*read_chart(packet, self.settings.CELL_SIZE))
+            self._merge(*read_grid_map(packet, self.settings.CELL_SIZE))
             for report in packet.reports:
                 known = self.reports.get(report.drone)
                 if report.drone != self.drone and (known is None or report.time > known.time):
@@ -70,7 +70,7 @@ class Radio:
             if now - report.time > LINKED_FOR and is_near:
                 self._missed[report.drone] = report.time
 
-    def packet(self, own: Report, belief: Chart, is_own: Bools, frame: str) -> Packet:
+    def packet(self, own: Report, belief: GridMap, is_own: Bools, frame: str) -> Packet:
         reports = [own, *self.reports.values()]
         return packed(reports, belief.extent, frame, belief.cells, np.packbits(is_own))
 
@@ -90,9 +90,11 @@ class Radio:
         visits = np.concatenate(logs).reshape(-1, 3)
         return visits[visits[:, 0].argsort(kind="stable"), 1:]
 
-    def _merge(self, chart: Chart, is_own: Bools) -> None:
+    def _merge(self, grid_map: GridMap, is_own: Bools) -> None:
         """What a drone has seen itself replaces older news, and what it passes on only adds."""
-        extent = chart.extent | (self.chart or chart).extent
-        old, new = (self.chart or chart).over(extent), chart.over(extent)
-        seen = Chart(np.where(is_own, chart.cells, np.uint8(UNKNOWN)), chart.extent).over(extent)
-        self.chart = Chart(np.where((old == UNKNOWN) | (seen != UNKNOWN), new, old), extent)
+        extent = grid_map.extent | (self.grid_map or grid_map).extent
+        old, new = (self.grid_map or grid_map).over(extent), grid_map.over(extent)
+        seen = GridMap(np.where(is_own, grid_map.cells, np.uint8(UNKNOWN)), grid_map.extent).over(
+            extent
+        )
+        self.grid_map = GridMap(np.where((old == UNKNOWN) | (seen != UNKNOWN), new, old), extent)

@@ -15,8 +15,8 @@ from core_sim.arrays import Floats
 from core_sim.settings import Settings
 from ros_simulator.arena import Arena, launch_poses
 from ros_simulator.camera import OPTICAL_AXES, lens_for
-from ros_simulator.chart import GridMessage
 from ros_simulator.commands import Schedule
+from ros_simulator.grid_map import GridMessage
 from ros_simulator.judge import Judge
 from ros_simulator.messages import Pose, depth_message, header, placement_message
 from ros_simulator.node import STEP, Message, Node

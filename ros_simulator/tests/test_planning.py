@@ -10,7 +10,7 @@ from zlr_flight import Planner, Trajectory
 from core_sim.kernels.grid import Grid
 from core_sim.kernels.planning.paths import Paths
 from core_sim.maps.generate import generate
-from ros_simulator.chart import Extent
+from ros_simulator.grid_map import Extent
 from ros_simulator.mapper import Mapper
 from ros_simulator.options import configure, vehicle_for
 from ros_simulator.tests.helpers import (

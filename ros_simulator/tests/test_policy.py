@@ -13,7 +13,7 @@ from core_sim.kernels.grid import FREE, OCCUPIED
 from core_sim.knowledge import Knowledge
 from core_sim.maps import Map
 from core_sim.observation import observe
-from ros_simulator.chart import Chart, Extent, grid_message, occupancy
+from ros_simulator.grid_map import Extent, GridMap, grid_message, occupancy
 from ros_simulator.messages import Pose
 from ros_simulator.options import configure
 from ros_simulator.policy import Policy
@@ -139,19 +139,21 @@ def test_a_grid_keeps_its_walls_and_its_free_space_at_any_resolution_and_angle(r
     rng = np.random.default_rng(0)
     values = rng.choice([0, 20, -1, 80], (57, 65), p=[0.8, 0.198, 0.001, 0.001])
     values[30] = 100
-    chart = Chart.read(foreign_grid(values, resolution, -1.4, -2.2, yaw), configure({})[1], 1)
+    grid_map = GridMap.read(foreign_grid(values, resolution, -1.4, -2.2, yaw), configure({})[1], 1)
     rows, columns = np.indices(values.shape) + 0.5
     pixels = (columns + 1j * rows) * resolution * np.exp(1j * yaw) - 1.4 - 2.2j
     is_inside = np.pad(np.ones((55, 63), bool), 1)
-    for (row, column), cell in list(np.ndenumerate(chart.cells))[:: 1 + chart.cells.size // 900]:
-        gaps = pixels - 0.4 * complex(column + chart.extent.left, -row - chart.extent.top)
+    for (row, column), cell in list(np.ndenumerate(grid_map.cells))[
+        :: 1 + grid_map.cells.size // 900
+    ]:
+        gaps = pixels - 0.4 * complex(column + grid_map.extent.left, -row - grid_map.extent.top)
         metres = np.maximum(np.abs(gaps.real), np.abs(gaps.imag))
         under, near = values[metres < 0.199], metres < 0.2 + 0.71 * resolution
         if (under > 50).any():
             assert cell == OCCUPIED
         elif near.any() and (is_inside & (values >= 0) & (values < 50))[near].all():
             assert cell == FREE
-    assert {FREE, OCCUPIED} <= set(chart.cells.ravel())
+    assert {FREE, OCCUPIED} <= set(grid_map.cells.ravel())
 
 
 @pytest.mark.parametrize(
@@ -192,7 +194,9 @@ def test_news_travels_only_within_range_and_is_relayed(reach, heard):
     assert set(policy.radio.reports) == heard
     assert (teammates["time"] == flight.judge.time).all()
     assert teammates["position"][:, 0] == pytest.approx([0, 20][: len(heard)], abs=3)
-    assert (policy.chart.over(flight.simulator.arena.extent)[:, 170:] == FREE).any() == bool(heard)
+    assert (policy.grid_map.over(flight.simulator.arena.extent)[:, 170:] == FREE).any() == bool(
+        heard
+    )
     assert set(flight.nodes["/drone_1/planner"].teammates) == heard - {3}
 
 

@@ -88,14 +88,14 @@ class Extent:
 
 
 @dataclass(frozen=True)
-class Chart:
+class GridMap:
     cells: Bytes
     extent: Extent
 
     @classmethod
     def read(
         cls, grid: OccupancyGrid, settings: Settings, room: float, matrix: Floats = IDENTITY
-    ) -> "Chart":
+    ) -> "GridMap":
         """From any resolution and angle, moved by `matrix`.
 
         A cell is occupied if any of its pixels is, and free if all are; but a door stays open if
