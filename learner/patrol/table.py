@@ -88,6 +88,7 @@ class Table:
             if (content.get("places"), content.get("drones")) != (self.site.layout, self.drones):
                 raise InputError(
                     f"{path}: its places or drones are not those of this map with {self.size}"
+                    + (" (the places also follow PATROL_CLEARANCE)" if self.site.airspace else "")
                 )
             return OURS.validate_python(content.get("values"))
         rows = AIDRONE.validate_python(content)
