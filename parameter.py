@@ -116,6 +116,7 @@ GAT_LAYERS = 6
 GAT_HEADS = 8
 GCN_LAYERS = 2
 USE_TRAVEL_FEATURES = True
+USE_CANDIDATE_FEATURES = True  # those that the prior sees, added to each candidate's node
 USE_MAP_ENCODER = True
 LEARN_HEADING = True  # False holds the heading of the best gain
 USE_PRIOR = False  # follows the weights: those from learner.pretrain have one
@@ -139,6 +140,7 @@ SWIN_WINDOW = 4
 ALGORITHM = "sac"  # docs/extending.md shows how to add another
 DEVICE = "auto"  # CUDA if there is one; or "cpu", "cuda:1", ...
 BFLOAT16_DEVICES = ("cuda",)  # run the encoders in it; add "cpu" for one with AVX-512 BF16
+COMPILE = False  # the losses, with torch.compile; batches are then padded to a few sizes
 NUM_META_AGENT = 16  # Ray workers, at most one a core; 0 simulates in the learner's process
 RAY_ADDRESS = ""  # of a cluster to join, such as "auto"; empty starts Ray here, on loopback
 PARALLEL_EPISODES = 8  # that each collector steps together
@@ -151,6 +153,7 @@ TRAIN_SENSOR_RANGE = None
 # Then each (chance, {setting: value}) is applied with its own chance. A key "MAPS" keeps one to the
 # maps whose names match that pattern.
 TRAIN_VARIANTS = ()
+TRAIN_BUILDING_SHARE = 0.3  # of the maps, with no --maps: real floors, or else generated ones
 AUGMENT_MAPS = True  # with random flips and rotations
 
 # The curriculum adds the next tier when the policy does this well on the present one.
@@ -160,6 +163,13 @@ PROMOTION_TIME = 1.0  # completion time, over that of `nearest`
 EARLIER_TIER_WEIGHT = 0.5  # how often a map of an earlier tier is drawn, against one of the present
 VALIDATION_MAPS = 32  # per tier
 VALIDATION_GAP = 10_000  # decisions
+
+# A new run imitates a teacher on its own states, and SAC then goes on from there.
+IMITATION_DECISIONS = 100_000  # 0 is SAC from scratch
+TEACHER = "prior"  # the shipped one; or a heuristic, or a weights file
+IMITATION_LEARNING_RATE = 1e-3  # the actor's, at first; it then falls
+IMITATION_USES_MAP = False  # False keeps the slow map branch off until SAC begins
+FINE_TUNING_SHARE = 0.2  # of LEARNING_RATE, for an actor that starts SAC from a good policy
 
 REPLAY_SIZE = 50_000  # decisions
 WARMUP_DECISIONS = 1000  # in the replay before the first update
@@ -172,7 +182,7 @@ TEMPERATURE_LEARNING_RATE = 3e-3
 INITIAL_TEMPERATURE = 0.05
 VIEWPOINT_ENTROPY = 0.2  # the target, as a share of the most that the candidates allow
 HEADING_SPREAD = 12.0  # degrees; the target entropy is that of a Gaussian this wide
-PRIOR_DIVERGENCE = 0.005  # nats; with a prior, this target replaces both of those
+PRIOR_DIVERGENCE = 0.005  # nats from a taught policy; this target then replaces both of those
 TARGET_RATE = 0.01  # how far the target critic moves towards the critic in an update
 AVERAGE_RATE = 0.002  # the same for the actor that is validated and saved; 1 takes the latest
 MAX_GRADIENT_NORM = 5.0
@@ -200,8 +210,18 @@ PLOT_DPI = 150
 
 # --- Profiles: what `--profile NAME` changes -------------------------------------------------
 
-PROFILES = {
+PROFILES: dict[str, dict[str, object]] = {
     "default": {},
+    "gpu": {  # the default networks, on a card of 24 GB or more
+        "PARALLEL_EPISODES": 32,
+        "IMITATION_DECISIONS": 300_000,
+        "IMITATION_LEARNING_RATE": 2e-3,
+        "WARMUP_DECISIONS": 5000,
+        "BATCH_SIZE": 256,
+        "LEARNING_RATE": 6e-4,
+        "VALIDATION_GAP": 100_000,
+        "LOG_GAP": 10_000,
+    },
     "compact": {  # trains on a CPU
         "EMBEDDING_DIM": 48,
         "MLP_HIDDEN_DIM": 64,
@@ -215,6 +235,10 @@ PROFILES = {
         "SAMPLES_PER_DECISION": 2.0,
         "BATCH_SIZE": 96,
         "LEARNING_RATE": 7e-4,
+        "IMITATION_DECISIONS": 60_000,
+        "IMITATION_LEARNING_RATE": 4e-3,
+        "VALIDATION_MAPS": 10,
+        "VALIDATION_GAP": 15_000,
     },
 }
 PROFILES["pretrained"] = PROFILES["compact"] | {  # how the shipped weights were trained

@@ -39,7 +39,7 @@ class Observation:
     state: Floats  # (4,) the drone's position, and the cosine and sine of its heading
     image: Bytes  # (size, size) of 0 unknown, 1 free, 2 obstacle, 3 frontier
     image_frame: Floats  # (3,) its centre and side, in the units of the nodes' positions
-    outlook: tuple[Floats, Bytes] | None = None  # with USE_PRIOR: (k, 109) and (k, 19²)
+    outlook: tuple[Floats, Bytes] | None = None  # the candidates' features and close-ups
 
 
 def observe(knowledge: Knowledge, graph: Graph, settings: Settings) -> Observation:
@@ -52,6 +52,7 @@ def observe(knowledge: Knowledge, graph: Graph, settings: Settings) -> Observati
     image, frame = belief_image(
         knowledge.belief, settings.MAP_SCALE_FACTOR, settings.SWIN_PATCH, settings.MAP_IMAGE_SIZES
     )
+    wants_candidates = settings.USE_CANDIDATE_FEATURES or settings.USE_PRIOR
     return Observation(
         graph=graph,
         node_features=features,
@@ -59,7 +60,7 @@ def observe(knowledge: Knowledge, graph: Graph, settings: Settings) -> Observati
         state=np.array([x / WORLD, y / WORLD, math.cos(heading), math.sin(heading)], np.float32),
         image=image,
         image_frame=relative_frame(frame, x, y),
-        outlook=candidate_features(knowledge, graph, settings) if settings.USE_PRIOR else None,
+        outlook=candidate_features(knowledge, graph, settings) if wants_candidates else None,
     )
 
 

@@ -176,6 +176,7 @@ class NetworkSettings(Section):
     GAT_HEADS: Count
     GCN_LAYERS: Natural
     USE_TRAVEL_FEATURES: bool
+    USE_CANDIDATE_FEATURES: bool
     USE_MAP_ENCODER: bool
     LEARN_HEADING: bool
     USE_PRIOR: bool
@@ -209,6 +210,7 @@ class TrainingSettings(Section):
     HINTERLAND_REACH: Positive
     DEVICE: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
     BFLOAT16_DEVICES: Annotated[tuple[Literal["cpu", "cuda"], ...], Listed]
+    COMPILE: bool
     NUM_META_AGENT: Natural
     RAY_ADDRESS: str
     PARALLEL_EPISODES: Annotated[int, Field(ge=1, le=1024)]
@@ -217,6 +219,7 @@ class TrainingSettings(Section):
     TRAIN_FOV: Annotated[tuple[Angle, Angle] | None, Ranged]
     TRAIN_SENSOR_RANGE: Annotated[tuple[Positive, Positive] | None, Ranged]
     TRAIN_VARIANTS: Annotated[tuple[tuple[Share, dict[str, float | str]], ...], Written]
+    TRAIN_BUILDING_SHARE: Annotated[float, Field(ge=0, le=0.95)]
     AUGMENT_MAPS: bool
     CURRICULUM: bool
     PROMOTION_SUCCESS: Chance
@@ -224,6 +227,11 @@ class TrainingSettings(Section):
     EARLIER_TIER_WEIGHT: NonNegative
     VALIDATION_MAPS: Count
     VALIDATION_GAP: Count
+    IMITATION_DECISIONS: Natural
+    TEACHER: Annotated[str, Field(min_length=1)]
+    IMITATION_LEARNING_RATE: Positive
+    IMITATION_USES_MAP: bool
+    FINE_TUNING_SHARE: Share
     REPLAY_SIZE: Count
     WARMUP_DECISIONS: Count
     SAMPLES_PER_DECISION: Positive

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from learner.networks.actor import Actor
 
 PRETRAINED = Path(__file__).with_name("pretrained.safetensors")
-NAMES = (*HEURISTICS, "pretrained")
+PRIOR = PRETRAINED  # the weights that hold the shipped prior
+NAMES = (*HEURISTICS, "prior", "pretrained")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Player:
 
 
 def weights_path(name: str) -> Path:
-    return PRETRAINED if name == "pretrained" else Path(name)
+    return {"pretrained": PRETRAINED, "prior": PRIOR}.get(name, Path(name))
 
 
 def named_players(names: Sequence[str], settings: Settings) -> list[Player]:
@@ -73,7 +74,8 @@ def named_player(name: str, settings: Settings) -> Player:
         raise InputError(
             f"policy {name}: neither a weights file, module:name nor one of {', '.join(NAMES)}"
         )
-    from learner.networks.swin import SCRATCH  # torch takes seconds to import
+    from learner.networks.prior import play_prior  # torch takes seconds to import
+    from learner.networks.swin import SCRATCH
     from learner.policy import choose_device
 
     # So that a file which training has since replaced is read again.
@@ -82,6 +84,8 @@ def named_player(name: str, settings: Settings) -> Player:
     inputs = own.only(GraphSettings) | (own.model_extra or {})
     needed = {k: v for k, v in inputs.items() if k not in settings.chosen}
     needed |= own.only(NetworkSettings)
+    if name == "prior" or load("cpu").is_only_a_prior:
+        return Player(name, partial(play_prior, load("cpu").prior.arrays()), needed, file=path)
     # A small network is quicker with a process on every core than with one that feeds a GPU.
     small = needed["SWIN_BACKBONE"] == SCRATCH and settings.DEVICE == "auto"
     device = "cpu" if small else str(choose_device(settings))

@@ -1,4 +1,4 @@
-"""Train a policy with SAC. Ctrl-C saves and stops."""
+"""Train a policy: imitation of a teacher, then SAC. Ctrl-C saves and stops."""
 
 from collections.abc import Sequence
 

@@ -130,6 +130,7 @@ def save_weights(
     content, tensors = export(networks, settings)
     for name in ("MAP_FOLDER", "RAY_ADDRESS"):  # weights get published
         del content["settings"][name]
+    content["settings"]["TEACHER"] = Path(settings.TEACHER).name
     with replacing(path) as scratch:
         save_file(tensors, scratch, header("weights", VERSION, content | {"notes": notes}))
 
@@ -145,4 +146,5 @@ def load_actor(path: Path, device: torch.device | None = None) -> Actor:
         raise InputError(f"{path}: trained with {', '.join(unused)}, which this code lacks")
     if not all(parameter.isfinite().all() for parameter in actor.parameters()):
         raise InputError(f"{path}: some weights are not finite")
+    actor.encoder.skip_idle_map()
     return actor.to(device)

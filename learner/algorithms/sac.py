@@ -2,6 +2,8 @@
 
 import copy
 import math
+from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import torch
@@ -29,7 +31,8 @@ class SAC(nn.Module):
         self.critic = Critic(settings, swin if swin.frozen else copy.deepcopy(swin))
         self.average, self.target = _frozen_copy(self.actor), _frozen_copy(self.critic)
         # A policy that is good already is held near its start, and not near a random one.
-        self.reference = _frozen_copy(self.actor) if settings.USE_PRIOR else None
+        taught = settings.USE_PRIOR or settings.IMITATION_DECISIONS
+        self.reference = _frozen_copy(self.actor) if taught else None
         # For the viewpoint and the heading. At 1, the actor keeps to its reference at first.
         first = 1.0 if self.reference else settings.INITIAL_TEMPERATURE
         self.log_temperatures = nn.Parameter(torch.full([2], math.log(first)))
@@ -44,6 +47,9 @@ class SAC(nn.Module):
             {"params": [self.log_temperatures], "lr": settings.TEMPERATURE_LEARNING_RATE},
         ]
         self.optimisers = [torch.optim.Adam(groups, lr=settings.LEARNING_RATE, fused=True)]
+        if settings.COMPILE:
+            self.critic_loss = compiled(self.critic_loss)  # type: ignore[method-assign]
+            self.actor_loss = compiled(self.actor_loss)  # type: ignore[method-assign]
 
     @torch.no_grad()
     def td_target(self, batch: Transitions) -> Tensor:
@@ -101,28 +107,59 @@ class SAC(nn.Module):
         return torch.stack([viewpoint - viewpoint_target, heading - heading_target], 1)
 
     def update(self, batch: Transitions) -> Series:
-        """One gradient step. Nothing in it waits for a GPU."""
-        settings, (optimiser,) = self.settings, self.optimisers
+        """Nothing in it waits for a GPU."""
         critic_loss, encoding, critic_series = self.critic_loss(batch)
         actor_loss, series = self.actor_loss(batch, encoding)
+        share = self.settings.FINE_TUNING_SHARE if self.reference else 1
+        rate = share * self.settings.LEARNING_RATE
+        return self.step(actor_loss, critic_loss, series | critic_series, rate)
+
+    def step(
+        self, actor_loss: Tensor, critic_loss: Tensor | None, series: Series, actor_rate: float
+    ) -> Series:
+        """One gradient step on each loss. The average and the target then follow."""
+        settings, (optimiser,) = self.settings, self.optimisers
         optimiser.zero_grad()
-        critic_loss.backward(inputs=self.critic_parameters)
+        optimiser.param_groups[0]["lr"] = actor_rate
         actor_loss.backward(inputs=[*self.actor_parameters, self.log_temperatures])
-        for name, part in ("actor", self.actor_parameters), ("critic", self.critic_parameters):
-            norm = nn.utils.clip_grad_norm_(part, settings.MAX_GRADIENT_NORM, foreach=True)
-            series[f"loss/{name}_gradient"] = norm
+        series["loss/actor_gradient"] = self._clip(self.actor_parameters)
+        if critic_loss is not None:
+            critic_loss.backward(inputs=self.critic_parameters)
+            series["loss/critic_gradient"] = self._clip(self.critic_parameters)
         optimiser.step()
         self.updates += 1
         rate = max(settings.AVERAGE_RATE, polynomial_rate(self.updates, RECENCY))
         self.actor_average.update(rate)
         self.critic_average.update(settings.TARGET_RATE)
-        return {name: value.detach() for name, value in (series | critic_series).items()}
+        return {name: value.detach() for name, value in series.items()}
+
+    def _clip(self, parameters: list[Tensor]) -> Tensor:
+        return nn.utils.clip_grad_norm_(parameters, self.settings.MAX_GRADIENT_NORM, foreach=True)
+
+    def start_from_average(self) -> None:
+        """It becomes the actor, and the reference that the actor is held to."""
+        for actor in filter(None, (self.actor, self.reference)):
+            actor.load_state_dict(self.average.state_dict())
+
+    def use_map(self, on: bool) -> None:
+        """The map branch starts at zero and stays so while it is off, so no output jumps."""
+        for network in self.actor, self.average, self.critic, self.target:
+            network.encoder.uses_map = on
+        if self.reference:
+            self.reference.encoder.skip_idle_map()
 
     def published(self) -> nn.Module:
         """The averaged actor; and the critic, without which more training would first undo that."""
         result = nn.ModuleDict({"actor": self.average, "critic": self.critic})
         result.log_temperatures = self.log_temperatures
         return result
+
+
+@cache
+def compiled(loss: Callable[..., Any]) -> Any:
+    """Once for each of the replay's buckets, with the map branch off and on."""
+    torch._dynamo.config.cache_size_limit = 32
+    return torch.compile(loss, dynamic=False)
 
 
 def _frozen_copy(network: Network) -> Network:

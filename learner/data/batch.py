@@ -1,6 +1,7 @@
 """Padded batches of tensors, as the networks take them. They are gathered on the device."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from torch import Tensor
 
 from core_sim.arrays import Ints
+from learner.data.schema import FIELDS
 from learner.data.table import Table
 
 
@@ -62,6 +64,7 @@ class Selection:
     table: Table
     ids: Ints
     device: torch.device
+    pad_to: Mapping[str | None, int] = field(default_factory=dict)  # rows, by what they are for
 
     def own(self, images: bool = True) -> GraphBatch:
         """What the actor sees."""
@@ -117,7 +120,9 @@ class Selection:
         """(samples, most rows, ...) with zeros as padding, and which rows are real."""
         starts, whole = self.table.spans[name][self.ids].T
         counts = whole if counts is None else counts
-        steps = torch.arange(int(counts.max()), device=self.device)
+        steps = torch.arange(
+            self.pad_to.get(FIELDS[name].per, int(counts.max())), device=self.device
+        )
         values, mask = self._sent(self.table.fields[name]), steps < self._sent(counts)[:, None]
         index = (self._sent(starts)[:, None] + steps) % max(len(values), 1)
         rows = values.index_select(0, index.flatten()).unflatten(0, mask.shape)

@@ -17,7 +17,9 @@ from learner.networks.swin import Swin
 from learner.networks.token_cache import OWN, PRIVILEGED, TokenCache
 
 SIZE_BANDS = 6  # a batch holds graphs of like size, or padding would be most of the work
+SMALLEST_BUCKET = 32  # nodes
 GIGABYTE = 1e9
+Bucket = dict[str | None, int]
 
 
 class Replay:
@@ -25,7 +27,9 @@ class Replay:
 
     def __init__(self, settings: Settings, swin: Swin) -> None:
         """`swin` is the actor's. If it is frozen, its tokens are kept too."""
+        self.settings = settings
         self.device, self.capacity = swin.palette.device, settings.REPLAY_SIZE
+        self.uses_map = settings.USE_MAP_ENCODER  # while it is false, no image is read
         cached = swin.frozen and settings.USE_MAP_ENCODER
         tokens = 2 * math.prod(TokenCache.shape(swin, settings)) * cached
         self.memory_note = _plan_memory(settings, tokens, self.device)
@@ -76,30 +80,60 @@ class Replay:
         """Add an episode that has just been flown, with the tokens that the actor met in it."""
         first = self.added
         self.add(episode)
-        if self.cache:
+        if self.cache and self.uses_map:
             self.cache.adopt(episode, first)
             # Read the critic's images as one batch, and not a few in each update.
             kept = np.arange(max(first, self.oldest), self.added)
             self.cache.fetch(self.table, PRIVILEGED, kept)
 
     def sample(self, size: int, rng: np.random.Generator) -> Transitions:
-        """Every decision is as likely as any other."""
-        numbers = rng.integers(self.oldest, self.added, SIZE_BANDS * size)
-        nodes = self.table.spans["nodes"][numbers % self.capacity, 1]
-        numbers = rng.choice(numbers[nodes.argsort(kind="stable")].reshape(SIZE_BANDS, size))
+        numbers = self._draw(size, rng)
         chosen = Selection(self.table, numbers % self.capacity, self.device)
-        now, later = self._graphs(numbers), self._graphs(numbers + chosen.on_host("ahead"))
+        successors = numbers + chosen.on_host("ahead")
+        bucket = self._bucket(np.append(numbers, successors))
+        now, later = self._graphs(numbers, bucket), self._graphs(successors, bucket)
         action = chosen["viewpoint"], chosen["heading"]
         result = chosen["reward"], chosen["discount"], chosen["complete"]
         return Transitions(*now, *action, *result, *later)
 
-    def _graphs(self, numbers: Ints) -> tuple[GraphBatch, GraphBatch]:
-        chosen = Selection(self.table, numbers % self.capacity, self.device)
-        own, privileged = chosen.both(images=not self.cache)
-        if self.cache:
-            privileged.tokens = self.cache.fetch(self.table, PRIVILEGED, numbers)
-            own.tokens = self.cache.fetch(self.table, OWN, numbers)
+    def sample_labelled(self, size: int, rng: np.random.Generator) -> tuple[GraphBatch, Tensor]:
+        """What the actor saw, and the teacher's labels."""
+        numbers = self._draw(size, rng)
+        chosen = Selection(self.table, numbers % self.capacity, self.device, self._bucket(numbers))
+        own = chosen.own(images=self.uses_map and not self.cache)
+        own.tokens = self._tokens(OWN, numbers)
+        return own, chosen.padded("labels")[0]
+
+    def _draw(self, size: int, rng: np.random.Generator) -> Ints:
+        """Every decision is as likely as any other."""
+        numbers = rng.integers(self.oldest, self.added, SIZE_BANDS * size)
+        nodes = self.table.spans["nodes"][numbers % self.capacity, 1]
+        return rng.choice(numbers[nodes.argsort(kind="stable")].reshape(SIZE_BANDS, size))
+
+    def _bucket(self, numbers: Ints) -> Bucket:
+        """Compiled code has fixed shapes, so it gets one of a few, each twice the last."""
+        if not self.settings.COMPILE:
+            return {}
+        rows = {
+            name: int(s[numbers % self.capacity, 1].max()) for name, s in self.table.spans.items()
+        }
+        nodes = 1 << (max(rows["nodes"], 2 * rows["views"], SMALLEST_BUCKET) - 1).bit_length()
+        drones = max(self.settings.TRAIN_DRONES or [self.settings.DRONES])
+        return {
+            "node": nodes,
+            "candidate": nodes // 2,
+            "teammate": max(drones - 1, rows.get("teammates", 0)),
+        }
+
+    def _graphs(self, numbers: Ints, bucket: Bucket) -> tuple[GraphBatch, GraphBatch]:
+        chosen = Selection(self.table, numbers % self.capacity, self.device, bucket)
+        own, privileged = chosen.both(images=self.uses_map and not self.cache)
+        privileged.tokens = self._tokens(PRIVILEGED, numbers)
+        own.tokens = self._tokens(OWN, numbers)
         return own, privileged
+
+    def _tokens(self, kind: int, numbers: Ints) -> Tensor | None:
+        return self.cache.fetch(self.table, kind, numbers) if self.cache and self.uses_map else None
 
 
 def _stretch(ring: Tensor, first: int, count: int) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,4 @@
-"""Steps several episodes at once and turns them into transitions. It needs no torch and no files.
+"""Steps several episodes at once and turns them into transitions. It reads no file.
 
 The learner sends maps and actions, so the same collector serves in its process and under Ray.
 """
@@ -6,7 +6,9 @@ The learner sends maps and actions, so the same collector serves in its process 
 import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from core_sim.environment import Action, Environment, Outcome
 from core_sim.maps import Map
@@ -15,6 +17,9 @@ from core_sim.privileged import observe_privileged
 from core_sim.settings import Settings
 from core_sim.trace import make_trace
 from learner.data.table import Sample, Table, pack, typed
+
+if TYPE_CHECKING:
+    from learner.data.teachers import Teacher
 
 
 class EpisodeSpec(NamedTuple):
@@ -40,17 +45,20 @@ class Collected(NamedTuple):
 
 
 class Collector:
-    def __init__(self) -> None:
+    def __init__(self, teacher: "Teacher | None" = None) -> None:
+        self.teacher = teacher
         self.rollouts: list[Rollout] = []
 
-    def __call__(self, actions: list[Action], specs: list[EpisodeSpec]) -> Collected:
+    def __call__(
+        self, actions: list[Action], specs: list[EpisodeSpec], teach: bool = False
+    ) -> Collected:
         """Answer the waiting decisions, and begin new episodes."""
         restarted = bool(actions) and not self.rollouts  # its process died, with those episodes
         for rollout, action in zip(self.rollouts, actions, strict=not restarted):
             rollout.step(action)
         rollouts = self.rollouts + [Rollout(spec) for spec in specs]
         self.rollouts = [rollout for rollout in rollouts if not rollout.env.done]
-        waiting = [rollout.observe() for rollout in self.rollouts]
+        waiting = [rollout.observe(self.teacher if teach else None) for rollout in self.rollouts]
         ended = [rollout.finish() for rollout in rollouts if rollout.env.done]
         return Collected(Table.of(waiting) if waiting else None, ended, restarted)
 
@@ -62,11 +70,17 @@ class Rollout:
         self.samples: list[list[Sample]] = [[] for _ in range(self.env.drones)]
         self.outcomes: list[list[Outcome]] = [[] for _ in range(self.env.drones)]
 
-    def observe(self) -> Sample:
+    def observe(self, teacher: "Teacher | None" = None) -> Sample:
         env, observation = self.env, self.env.observe()
         wanted = env.settings.USE_PRIVILEGED_CRITIC
         privileged = observe_privileged(env, observation) if wanted else None
         self.sample = pack(observation, env.settings, privileged)
+        if env.settings.IMITATION_DECISIONS:
+            labels = np.zeros((len(env.graph.viewpoints), 2))
+            if teacher:
+                logits, labels[:, 1] = teacher(env, observation)
+                labels[:, 0] = logits - logits.max()  # where half precision is finest
+            self.sample |= typed(labels=labels)
         return self.sample
 
     def step(self, action: Action) -> None:

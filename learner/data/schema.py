@@ -15,7 +15,7 @@ from core_sim.settings import Settings
 
 VIEW_COLUMNS = ("best_heading", *(f"gain_{degrees}" for degrees in range(0, 360, 10)))
 FRAME_COLUMNS = ("x", "y", "side")
-PRIOR, CRITIC = "USE_PRIOR", "USE_PRIVILEGED_CRITIC"
+PRIOR, CRITIC = ("USE_PRIOR",), ("USE_PRIVILEGED_CRITIC",)
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Field:
     dtype: str
     per: str | None = None  # what it has a row for; None if it has one for the whole decision
     columns: tuple[str, ...] | int = ()  # their names, or their number
-    switch: str | None = None  # the setting without which it is left out
+    switches: tuple[str, ...] = ()  # settings, without any of which it is left out
     on_host: bool = False  # it decides a batch's shape, so reading it must not wait for a GPU
 
     @property
@@ -38,7 +38,9 @@ FIELDS = {
     "own_nodes": Field("int32", on_host=True),
     "edges": Field("int16", "edge", ("from", "to")),
     "views": Field("float16", "candidate", VIEW_COLUMNS),
-    "candidate_features": Field("float16", "candidate", CANDIDATE_COLUMNS, PRIOR),
+    "candidate_features": Field(
+        "float16", "candidate", CANDIDATE_COLUMNS, ("USE_CANDIDATE_FEATURES", *PRIOR)
+    ),
     "close_ups": Field("uint8", "candidate", CLOSE_UP**2, PRIOR),
     "state": Field("float32", None, STATE_COLUMNS),
     "image": Field("int16", "run of pixels"),
@@ -49,9 +51,10 @@ FIELDS = {
     "progress": Field("float32", None, PROGRESS_COLUMNS, CRITIC),
     "teammates": Field("float16", "teammate", TEAMMATE_COLUMNS, CRITIC),
     "teammate_nodes": Field("int16", "teammate", ("position", "goal"), CRITIC),
-    "true_image": Field("int16", "run of pixels", switch=CRITIC),
-    "true_image_size": Field("int32", switch=CRITIC, on_host=True),
+    "true_image": Field("int16", "run of pixels", switches=CRITIC),
+    "true_image_size": Field("int32", switches=CRITIC, on_host=True),
     "true_image_frame": Field("float32", None, FRAME_COLUMNS, CRITIC),
+    "labels": Field("float16", "candidate", ("logit", "heading"), ("IMITATION_DECISIONS",)),
     # The action and its result. `Transitions` in batch.py explains them.
     "viewpoint": Field("int64"),
     "heading": Field("float32"),
@@ -69,7 +72,11 @@ def columns(name: str) -> tuple[str, ...]:
 
 
 def fields_for(settings: Settings) -> dict[str, Field]:
-    return {k: f for k, f in FIELDS.items() if f.switch is None or getattr(settings, f.switch)}
+    return {
+        name: field
+        for name, field in FIELDS.items()
+        if not field.switches or any(getattr(settings, switch) for switch in field.switches)
+    }
 
 
 def rows_per_decision(field: Field, settings: Settings) -> int:
@@ -79,7 +86,7 @@ def rows_per_decision(field: Field, settings: Settings) -> int:
         "node": 72,
         "edge": 4 * 72,
         "true edge": 5 * 72,
-        "candidate": 14,
+        "candidate": 24,
         "teammate": min(max(settings.TRAIN_DRONES or [settings.DRONES]), 12),
         "run of pixels": 8 * max(settings.MAP_IMAGE_SIZES),
     }[field.per]
@@ -97,7 +104,7 @@ def markdown() -> str:
     lines = ["| Field | Type | A row for each | Columns | Only with |", "|---|---|---|---|---|"]
     for name, f in FIELDS.items():
         names = f.columns if isinstance(f.columns, int) else ", ".join(f.columns)
-        switch = f"`{f.switch}`" if f.switch else ""
+        switch = " or ".join(f"`{setting}`" for setting in f.switches)
         lines.append(f"| `{name}` | {f.dtype} | {f.per or 'decision'} | {names} | {switch} |")
     return "\n".join(lines)
 

@@ -37,8 +37,9 @@ def pack(
         image_frame=observation.image_frame,
     )
     if observation.outlook is not None:
-        features, close_ups = observation.outlook
-        sample |= typed(candidate_features=features, close_ups=close_ups)
+        sample |= typed(candidate_features=observation.outlook[0])
+        if settings.USE_PRIOR:
+            sample |= typed(close_ups=observation.outlook[1])
     if privileged is not None:
         extra = np.zeros((len(privileged.extra_nodes), nodes.shape[1]), np.float32)
         extra[:, : privileged.extra_nodes.shape[1]] = privileged.extra_nodes

@@ -85,6 +85,11 @@ class Actor(nn.Module):
     def device(self) -> torch.device:
         return self.swin.palette.device
 
+    @property
+    def is_only_a_prior(self) -> bool:
+        """As pretraining leaves it."""
+        return self.settings.USE_PRIOR and not self.gate.any()
+
     def forward(self, graphs: GraphBatch) -> PolicyOutput:
         settings, nodes = self.settings, self.encoder(graphs)
         candidates = select(nodes, graphs.candidates)

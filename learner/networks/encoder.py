@@ -37,6 +37,9 @@ class Encoder(nn.Module):
         self.embed_nodes = FeatureEmbedding(nodes, hidden, width, ignored)
         state = columns("state") + columns("progress") * privileged
         self.embed_state = FeatureEmbedding(state, hidden, width)
+        if settings.USE_CANDIDATE_FEATURES:
+            self.embed_candidates = FeatureEmbedding(columns("candidate_features"), hidden, width)
+            zero_init(self.embed_candidates[-1])
         self.gat = nn.ModuleList(
             GraphAttention(width, heads, hidden) for _ in range(settings.GAT_LAYERS)
         )
@@ -50,6 +53,11 @@ class Encoder(nn.Module):
         with mixed_precision(graphs.nodes.device, self.settings):
             nodes, state = self.embed_nodes(graphs.nodes), self.embed_state(graphs.state)
             nodes = add_at(nodes, graphs.current[:, None], state[:, None])
+            if self.settings.USE_CANDIDATE_FEATURES:
+                candidates = self.embed_candidates(graphs.candidate_features)
+                nodes = add_at(
+                    nodes, graphs.candidates, candidates * graphs.candidate_mask[..., None]
+                )
             attended, neighbours = nodes, attention_mask(graphs.edges)
             for layer in self.gat:
                 attended = layer(attended, neighbours)
@@ -57,6 +65,11 @@ class Encoder(nn.Module):
             if self.uses_map:
                 nodes = self.map(nodes, graphs)
             return self.norm(nodes).float()
+
+    def skip_idle_map(self) -> None:
+        """For weights that will not change: a map branch that is still at zero need not run."""
+        out = self.map.attention.out
+        self.uses_map = self.settings.USE_MAP_ENCODER and bool(out.weight.any() or out.bias.any())
 
 
 class MapAttention(nn.Module):

@@ -4,11 +4,13 @@ import argparse
 import math
 from collections.abc import Sequence
 from contextlib import ExitStack
+from itertools import cycle, islice
 from pathlib import Path
 
 from core_sim.errors import InputError
 from core_sim.files import sole_user
-from core_sim.maps.sources import MAPS_HELP, training_maps
+from core_sim.maps import Map
+from core_sim.maps.sources import BUILDINGS, MAPS_HELP, training_maps
 from core_sim.options import (
     Parser,
     add_set_option,
@@ -18,7 +20,7 @@ from core_sim.options import (
     natural,
     parse_changes,
 )
-from core_sim.settings import load_settings
+from core_sim.settings import Settings, load_settings
 from learner.folders import new_folder
 from learner.players import weights_path
 from learner.training.domain_randomization import check_randomization
@@ -28,8 +30,10 @@ from learner.training.workers import start_workers
 
 def parse(command: str, description: str, argv: Sequence[str] | None) -> argparse.Namespace:
     parser = Parser(f"python -m learner.{command}", description=description)
-    parser.add_argument("--profile", help="default, compact for a CPU, or pretrained")
-    parser.add_argument("--maps", nargs="+", default=[], help=f"{MAPS_HELP}; default: all/train")
+    parser.add_argument("--profile", help="default, compact for a CPU, gpu, or pretrained")
+    parser.add_argument(
+        "--maps", nargs="+", default=[], help=f"{MAPS_HELP}; default: all/train and buildings"
+    )
     parser.add_argument("--minutes", type=duration, default=math.inf, help="stop after this long")
     parser.add_argument("--decisions", type=count, default=math.inf, help="stop at this total")
     parser.add_argument("--seed", type=natural, help="default: 0")
@@ -47,16 +51,31 @@ def parse(command: str, description: str, argv: Sequence[str] | None) -> argpars
     return args
 
 
+def _maps(sources: list[str], settings: Settings) -> tuple[list[Map], list[Map]]:
+    """With none named, buildings are mixed in, since the collection's maps have no doors."""
+    maps, share = training_maps(sources, settings), settings.TRAIN_BUILDING_SHARE
+    if share and not sources:
+        real = Path(settings.MAP_FOLDER, BUILDINGS).is_dir()
+        source = f"{BUILDINGS if real else 'building'}/train"
+        print(f"{share:.0%} of the maps are from {source}")
+        for usual, more in zip(maps, training_maps([source], settings), strict=True):
+            usual += islice(cycle(more), round(len(usual) * share / (1 - share)))
+    return maps
+
+
 def train(args: argparse.Namespace, pretraining: bool) -> bool:
     """False if it was interrupted."""
     budget, changes = Budget(args.minutes, args.decisions), parse_changes(args.set)
+    if Path(changes.get("TEACHER", "")).is_file():  # so that the run resumes from any folder
+        changes["TEACHER"] = str(Path(changes["TEACHER"]).absolute())
     if pretraining:
-        changes |= {"USE_PRIOR": True, "CURRICULUM": False}
+        changes |= {"USE_PRIOR": True, "CURRICULUM": False, "IMITATION_DECISIONS": 0}
+        changes = {"TRAIN_BUILDING_SHARE": 0} | changes
     if not args.resume:
         settings = load_settings(args.profile or "default", **changes)
         settings = settings.replace(MAP_FOLDER=str(Path(settings.MAP_FOLDER).absolute()))
         check_randomization(settings)
-        sources, maps = args.maps, training_maps(args.maps, settings)
+        sources, maps = args.maps, _maps(args.maps, settings)
     # These import torch, which takes seconds, so a new run's input is checked first.
     from learner.training.off_policy import OffPolicyRun
     from learner.training.on_policy import OnPolicyRun
@@ -71,7 +90,7 @@ def train(args: argparse.Namespace, pretraining: bool) -> bool:
             settings = stored.settings().replace(**changes)
             check_randomization(settings)
             sources = args.maps or stored.content["sources"]
-            maps = training_maps(sources, settings)
+            maps = _maps(sources, settings)
         elif args.init_from:
             stored = Stored.read(weights_path(args.init_from))
             there = stored.settings()
@@ -83,7 +102,7 @@ def train(args: argparse.Namespace, pretraining: bool) -> bool:
         run.build(stored)
         if stored and args.resume:
             run.restore(stored)
-        run.workers = stack.enter_context(start_workers(run.job, settings))
+        run.workers = stack.enter_context(start_workers(run.make_job(), settings))
         if not args.resume:
             run.begin(stored)
             run.folder = new_folder(args.out or Path(), args.name)

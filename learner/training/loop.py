@@ -31,6 +31,7 @@ class Progress:
     updates: int = 0
     updates_owed: float = 0.0
     seconds: float = 0.0
+    imitating: bool = False
     stage: int = 0  # of the curriculum
     logged_at: int = 0  # decisions
     validated_at: int = 0

@@ -1,34 +1,39 @@
-"""A run of SAC: workers simulate, and the learner acts for them and learns from a replay."""
+"""Imitation, then SAC: workers simulate, and the learner acts for them and learns from a replay."""
 
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from tqdm import tqdm
 
 from core_sim.environment import Environment
 from core_sim.errors import InputError
 from core_sim.settings import NetworkSettings, PictureSettings
 from core_sim.trace import write_trace
-from learner.algorithms.sac import SAC
+from learner.algorithms.imitation import imitate
+from learner.algorithms.sac import SAC, Series
 from learner.data.replay import Replay
 from learner.data.rollout import Collected, Collector, Episode, EpisodeSpec
 from learner.data.table import Table
-from learner.folders import gifs_of
+from learner.data.teachers import named_teacher
+from learner.folders import gifs_of, weights_of
 from learner.networks.swin import SCRATCH, new_swin
 from learner.policy import act, choose_device, play_together
 from learner.training.loop import Loop
 from learner.training.run import Run
-from learner.weights import Stored
+from learner.weights import Stored, save_weights
 
 ALGORITHMS: dict[str, type[SAC]] = {"sac": SAC}
 # What may differ from the weights that a run starts from. The rest would change their meaning.
 ADAPTABLE = {"GAT_LAYERS", "GCN_LAYERS", "USE_TRAVEL_FEATURES", "USE_MAP_ENCODER", "LEARN_HEADING"}
-ADAPTABLE |= {"FINE_TUNE_SWIN", "MAP_SCALE_FACTOR", "MAP_IMAGE_SIZES"}
+ADAPTABLE |= {"FINE_TUNE_SWIN", "MAP_SCALE_FACTOR", "MAP_IMAGE_SIZES", "USE_CANDIDATE_FEATURES"}
 FIXED = {"USE_PRIVILEGED_CRITIC", *NetworkSettings.model_fields}
 MOST_IDLE_EPISODES = 1000
+CRITIC_GAP = 4  # in imitation, the critic learns in one update of so many: it costs the most
 
 
 class OffPolicyRun(Run):
@@ -46,13 +51,19 @@ class OffPolicyRun(Run):
         swin = (stored.swin(settings) if stored else new_swin(settings)).to(device)
         self.algorithm = ALGORITHMS[settings.ALGORITHM](settings, swin)
         self.replay = Replay(settings, swin)
-        self.job, self.validation_gap = Collector(), settings.VALIDATION_GAP
+        self.validation_gap = settings.VALIDATION_GAP
         self.tickets: list[Any] = []
         self.restarts = 0
         self.painter: subprocess.Popen[bytes] | None = None
         print(f"{self.replay.memory_note}, on {device}")
         if device.type == "cpu" and settings.SWIN_BACKBONE != SCRATCH:
             print("a pretrained Swin is slow on a CPU: --profile compact is made for one")
+        # Weights need no teacher, unless one is asked for.
+        asked = not stored or bool(settings.chosen & {"TEACHER", "IMITATION_DECISIONS"})
+        self.progress.imitating = asked and settings.IMITATION_DECISIONS > 0
+
+    def make_job(self) -> Collector:
+        return Collector(named_teacher(self.settings.TEACHER) if self.progress.imitating else None)
 
     def begin(self, weights: Stored | None) -> None:
         if not weights:
@@ -64,8 +75,9 @@ class OffPolicyRun(Run):
             if names:
                 print(f"{label}: {', '.join(names)}")
         sac.target.load_state_dict(sac.critic.state_dict())
-        for actor in filter(None, (sac.actor, sac.reference)):
-            actor.load_state_dict(sac.average.state_dict())
+        sac.start_from_average()
+        if sac.reference and not weights.settings().IMITATION_DECISIONS:
+            nn.init.zeros_(sac.log_temperatures)  # those of entropy are too low to hold it
 
     def restore(self, stored: Stored) -> None:
         stored.require_same(self.settings, FIXED)
@@ -91,18 +103,46 @@ class OffPolicyRun(Run):
         super().finish(interrupted)
 
     def advance(self, loop: Loop) -> None:
+        progress, series = self.progress, defaultdict(list)
+        if not self.tickets:
+            self._set_map_branch()
+        if progress.imitating and progress.decisions >= self.settings.IMITATION_DECISIONS:
+            progress.imitating = False
+            self.algorithm.start_from_average()
+            self._set_map_branch()
+            save_weights(self.published(), self.settings, weights_of(self.folder, "imitation"), {})
+            tqdm.write(f"{progress.decisions:,} decisions; SAC takes over from imitation")
         self._collect(loop)
-        progress, series = self.progress, []
         while progress.updates_owed >= 1 and len(self.replay) and not loop.stopped():
-            batch = self.replay.sample(self.settings.BATCH_SIZE, self.rng)
-            series.append(self.algorithm.update(batch))
+            for name, value in self._update().items():
+                series[name].append(value)
             progress.updates += 1
             progress.updates_owed -= 1
         if series:
-            means = torch.stack([torch.stack(list(each.values())) for each in series]).mean(0)
+            means = torch.stack([torch.stack(values).mean() for values in series.values()])
             if not means.isfinite().all():
                 raise FloatingPointError("a loss or a gradient is not finite")
-            loop.logs.note(dict(zip(series[0], means.tolist(), strict=True)))
+            loop.logs.note(dict(zip(series, means.tolist(), strict=True)))
+
+    def _update(self) -> Series:
+        settings, progress, replay = self.settings, self.progress, self.replay
+        if not progress.imitating:
+            return self.algorithm.update(replay.sample(settings.BATCH_SIZE, self.rng))
+        labelled = replay.sample_labelled(settings.BATCH_SIZE, self.rng)
+        batch = (
+            None if progress.updates % CRITIC_GAP else replay.sample(settings.BATCH_SIZE, self.rng)
+        )
+        return imitate(
+            self.algorithm, *labelled, batch, progress.decisions / settings.IMITATION_DECISIONS
+        )
+
+    def _set_map_branch(self) -> None:
+        """Off in imitation, unless it is asked for or the weights have learned to use it."""
+        settings, encoder = self.settings, self.algorithm.actor.encoder
+        encoder.skip_idle_map()
+        wanted = encoder.uses_map or settings.IMITATION_USES_MAP or not self.progress.imitating
+        self.replay.uses_map = settings.USE_MAP_ENCODER and wanted
+        self.algorithm.use_map(self.replay.uses_map)
 
     def _collect(self, loop: Loop) -> None:
         """Store what has ended, and answer all waiting decisions in one batch."""
@@ -113,7 +153,8 @@ class OffPolicyRun(Run):
         actions = []
         if waiting := [result.waiting for result in results if result.waiting]:
             table, cache = Table.joined(waiting), self.replay.cache
-            actions = act(self.algorithm.actor, table, True, cache.meet(table) if cache else None)
+            tokens = cache.meet(table) if cache and self.replay.uses_map else None
+            actions = act(self.algorithm.actor, table, explore=True, tokens=tokens)
         progress.decisions += len(actions)
         # Episodes in flight do not count: with many of them, the first to end would be overfitted.
         if progress.updates or self.replay.added >= settings.WARMUP_DECISIONS:
@@ -122,7 +163,9 @@ class OffPolicyRun(Run):
         for worker, result in zip(ready, results, strict=True):
             running = len(result.waiting or ())
             fresh = [self._draw_episode() for _ in range(settings.PARALLEL_EPISODES - running)]
-            self.tickets[worker] = workers.submit(worker, actions[:running], fresh)
+            self.tickets[worker] = workers.submit(
+                worker, actions[:running], fresh, progress.imitating
+            )
             actions, self.restarts = actions[running:], self.restarts + result.restarted
             for episode in result.episodes:
                 self._store(episode, loop)

@@ -33,8 +33,11 @@ class OnPolicyRun(Run):
         if stored and (width := stored.settings().PRIOR_WIDTH) > settings.PRIOR_WIDTH:
             raise InputError(f"{stored.path}: PRIOR_WIDTH is {width} there, and can only grow")
         self.algorithm, self.actor = PPO(settings), Actor(settings, new_swin(settings))
-        self.job, self.validation_gap = fly_all, settings.PRETRAIN_VALIDATION_GAP
+        self.validation_gap = settings.PRETRAIN_VALIDATION_GAP
         self.rounds: list[list[Any]] = []  # the tickets of those in flight
+
+    def make_job(self) -> Callable[..., Any]:
+        return fly_all
 
     def begin(self, weights: Stored | None) -> None:
         """Start from the prior in a weights file, or else from a copy of the teacher's choices."""

@@ -29,7 +29,6 @@ class Run(Trainer):
     kind: str  # of its state
     settings: Settings
     algorithm: Any  # a module with `optimisers`, and the number of its `updates`
-    job: Callable[..., Any]  # what its workers do
     workers: Workers
     validation_gap: int  # decisions
 
@@ -45,6 +44,10 @@ class Run(Trainer):
     @abstractmethod
     def build(self, stored: Stored | None) -> None:
         """Make the algorithm, to fit the state or the weights that it will start from."""
+
+    @abstractmethod
+    def make_job(self) -> Callable[..., Any]:
+        """What each of its workers does."""
 
     @abstractmethod
     def begin(self, weights: Stored | None) -> None:

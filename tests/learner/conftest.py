@@ -15,6 +15,12 @@ def seeded():
     torch.manual_seed(0)
 
 
+@pytest.fixture(scope="session")
+def settings(settings):
+    """SAC from scratch, but where a test asks for imitation."""
+    return settings.replace(IMITATION_DECISIONS=0)
+
+
 def played(site, settings, seed=0):
     rollout = Rollout(EpisodeSpec(site, settings, seed))
     while not rollout.env.done:

@@ -16,6 +16,7 @@ from tests.helpers import corridor, sets
 CPU = torch.device("cpu")
 QUICK = {
     "DEVICE": "cpu",
+    "IMITATION_DECISIONS": 0,
     "NUM_META_AGENT": 0,
     "PARALLEL_EPISODES": 3,
     "WARMUP_DECISIONS": 20,

@@ -61,7 +61,9 @@ def trained(maps, tmp_path):
             sys.executable,
             "-c",
             SCRIPT,
-            *arguments(maps, tmp_path, *more, SWIN_DEPTHS=1, **changes),
+            *arguments(
+                maps, tmp_path, *more, SWIN_DEPTHS=1, USE_CANDIDATE_FEATURES=False, **changes
+            ),
         ]
         printed = subprocess.check_output(line, cwd=tree, env=ENVIRONMENT, text=True)
         assert json.loads(printed.splitlines()[-1]) == pytest.approx(earlier_decision(), abs=1e-6)

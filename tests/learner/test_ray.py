@@ -96,7 +96,14 @@ def test_a_killed_pretraining_leaves_no_worker_and_resumes(maps, tmp_path):
 
 
 def test_a_run_touches_nothing_but_loopback(maps, tmp_path):
-    options = arguments(maps, tmp_path, "--decisions=150", NUM_META_AGENT=2, SWANLAB_MODE="offline")
+    options = arguments(
+        maps,
+        tmp_path,
+        "--decisions=150",
+        NUM_META_AGENT=2,
+        SWANLAB_MODE="offline",
+        IMITATION_DECISIONS=80,
+    )
     calls = "trace=bind,connect,sendto,sendmsg,sendmmsg"
     strace = ["strace", "-f", "--seccomp-bpf", "-e", calls, "-o", tmp_path / "calls"]
     subprocess.run(

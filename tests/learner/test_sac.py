@@ -6,7 +6,7 @@ from core_sim.environment import Environment
 from core_sim.settings import load_settings
 from learner.data.batch import Selection, Transitions
 from learner.data.replay import Replay
-from learner.data.schema import bytes_per_decision, fields_for
+from learner.data.schema import FIELDS, bytes_per_decision, fields_for
 from learner.data.table import Table, pack
 from learner.networks.swin import new_swin
 from learner.policy import act
@@ -88,13 +88,14 @@ def test_the_average_favours_late_updates(varied, table, rate):
     assert torch.allclose(sac.average.encoder.merge.weight, expected, atol=1e-6)
 
 
-def test_a_default_transition_takes_under_20_kb():
-    assert bytes_per_decision(load_settings()) <= 20_000
+def test_a_default_transition_takes_under_30_kb():
+    assert bytes_per_decision(load_settings()) <= 30_000
 
 
 @pytest.mark.parametrize("switch", [False, True])
 def test_an_episode_has_the_schemas_fields_and_the_replay_its_size(settings, switch):
-    settings = settings.replace(USE_PRIOR=switch, USE_PRIVILEGED_CRITIC=switch, REPLAY_SIZE=10)
+    switches = {name: switch for field in FIELDS.values() for name in field.switches}
+    settings = settings.replace(**switches, REPLAY_SIZE=10)
     fields = played(corridor(), settings).fields
     found = {name: (values.dtype.name, values.shape[1:]) for name, values in fields.items()}
     assert found == {name: (f.dtype, f.row_shape) for name, f in fields_for(settings).items()}

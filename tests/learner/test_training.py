@@ -68,7 +68,7 @@ def test_episodes_in_flight_do_not_end_the_warm_up(maps, tmp_path):
     folder = train(maps, tmp_path, decisions=360, **changes)
     assert 0 < len(read_state(folder, "state").tensors["replay.reward"]) < 300
     assert progress(folder)["updates"] == 0
-    main([f"--resume={folder}", "--decisions=700"])
+    main([f"--resume={folder}", "--decisions=800", *sets(PARALLEL_EPISODES=1)])
     assert progress(folder)["updates"] > 0
 
 
