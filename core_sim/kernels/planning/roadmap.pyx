@@ -86,10 +86,19 @@ def shortest_paths(nodes, edges, Py_ssize_t first, Py_ssize_t stop):
     cdef IntList starts = IntList(), neighbours = IntList(), queue = IntList()
     cdef bytearray scratch = bytearray(n)
     cdef uint8_t* queued = scratch
+    list_neighbours(joined, n, starts, neighbours)
+    kept = zeros(DOUBLE, neighbours.size)
+    cdef double* costs = <double*>data(kept)
+    cdef double dx, dy
+    cdef Py_ssize_t node, k
     with nogil:
-        list_neighbours(joined, n, starts, neighbours)
+        for node in range(n):
+            for k in range(starts.items[node], starts.items[node + 1]):
+                dx = at[neighbours.items[k]].x - at[node].x
+                dy = at[neighbours.items[k]].y - at[node].y
+                costs[k] = sqrt(dx * dx + dy * dy)
         for source in range(first, stop):
-            relax(at, starts, neighbours, source, queue, queued, lengths + (source - first) * n)
+            relax(costs, starts, neighbours, source, queue, queued, lengths + (source - first) * n)
     return result
 
 
@@ -103,27 +112,27 @@ cdef int list_neighbours(
         for j in range(n):
             found.items[size] = j
             size += joined[i * n + j] != 0
+    found.size = size
     return push(starts, size)
 
 
 cdef int relax(
-    const Point* at, IntList starts, IntList neighbours, Py_ssize_t source,
+    const double* costs, IntList starts, IntList neighbours, Py_ssize_t source,
     IntList queue, uint8_t* queued, double* lengths,
 ) except -1 nogil:
     """Bellman-Ford with a queue. Straight edges are seldom bettered, so it beats a heap here."""
     cdef Py_ssize_t node, other, k, done = 0
-    cdef double dx, dy, through
+    cdef const int64_t* others = neighbours.items
+    cdef double here, through
     for node in range(starts.size - 1):
         lengths[node] = INFINITY
     lengths[source], queue.size = 0, 0
     push(queue, source)
     while done < queue.size:
         node, done = queue.items[done], done + 1
-        queued[node] = False
+        queued[node], here = False, lengths[node]
         for k in range(starts.items[node], starts.items[node + 1]):
-            other = neighbours.items[k]
-            dx, dy = at[other].x - at[node].x, at[other].y - at[node].y
-            through = lengths[node] + sqrt(dx * dx + dy * dy)
+            other, through = others[k], here + costs[k]
             if through < lengths[other]:
                 lengths[other] = through
                 if not queued[other]:
