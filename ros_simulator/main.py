@@ -13,6 +13,7 @@ from pathlib import Path
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback if the launch ends during the imports
 
+import rosgraph
 import rospy
 
 from core_sim.errors import InputError
@@ -30,6 +31,10 @@ SAFE_RADIO = 8  # metres in which two drones that fly head-on hear each other an
 
 
 def run(name: str, body: Callable[[], None]) -> None:
+    if not rosgraph.is_master_online():  # rospy would not wait before it sets `_name:=` parameters
+        print(f"{name}: waiting for the master at {rosgraph.get_master_uri()}", flush=True)
+        while not rosgraph.is_master_online():
+            time.sleep(0.2)
     try:
         rospy.init_node(name)
         # roslaunch starts nodes in ~/.ros, but paths are meant from where it was run.

@@ -44,6 +44,7 @@ def test_the_other_commands(shell, tmp_path):
         # Generated maps stand in for the datasets, and seconds for minutes.
         line = line.replace("maps download", "maps generate --count 4 --out map/own")
         line = re.sub(r"--minutes \d+", "--minutes 0.01", line)
+        line = re.sub(r"--limit \d+", "--limit 1", line)
         printed = shell(line.replace("python ", f"{sys.executable} "))
     assert re.search(r"(?m)^pretrained +4 ", printed)
     assert list(tmp_path.glob("checkpoint/*/policy.safetensors"))

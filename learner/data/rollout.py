@@ -31,7 +31,7 @@ class EpisodeSpec(NamedTuple):
 
 @dataclass
 class Episode:
-    tier: str
+    site: Map
     metrics: Metrics
     rewards: dict[str, float]  # each term's total, per drone
     transitions: Table | None  # None if it ended before any decision
@@ -98,7 +98,7 @@ class Rollout:
             for outcome in outcomes:
                 terms.update(outcome.terms)
         return Episode(
-            tier=env.map.tier(env.settings.CELL_SIZE),
+            site=env.map,
             metrics=metrics,
             rewards={name: total / env.drones for name, total in terms.items()},
             transitions=Table.of(samples) if samples else None,

@@ -183,7 +183,8 @@ class OffPolicyRun(Run):
             self.replay.add_fresh(episode.transitions)
         elif self.progress.episodes >= MOST_IDLE_EPISODES and not self.progress.decisions:
             raise InputError("the maps are so small that the launch scan explores them")
-        loop.logs.note_episode("train", episode.tier, episode.metrics)
+        tier = episode.site.tier(self.settings.CELL_SIZE)  # here, where the user's `grade` is
+        loop.logs.note_episode("train", tier, episode.metrics)
         loop.logs.note(episode.rewards | {"total": sum(episode.rewards.values())}, "reward/")
         if episode.trace:
             self._paint(episode.trace)

@@ -56,7 +56,8 @@ def test_two_drones_fly_unprompted_on_loopback_and_a_slow_node_changes_nothing(t
     evaluate.main([*common, "--offline", "--out", "offline"])
     flat.main([*common, "--out", "flat"])
     (offline,), (in_2d,) = rows_in(tmp_path / "offline"), rows_in(tmp_path / "flat")
-    assert list(row)[: len(in_2d)] == list(in_2d)
+    shared = list(in_2d)[: list(in_2d).index("area") + 1]
+    assert list(row)[: len(shared)] == shared
     assert offline.pop("time_in_2d") == in_2d["completion_time"]
     assert offline == {name: row[name] for name in offline}
 

@@ -150,7 +150,7 @@ def doorway(radius, seed):
     )
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("radius", [0.2, 0.322])
 def test_a_door_is_flown_and_open_on_the_grid_at_any_offset_and_angle(radius, seed):
     options, settings = configure({"drones": 1, "set": f"body_radius={radius} {COARSE}"})

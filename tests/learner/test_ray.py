@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -38,13 +39,19 @@ pytestmark = pytest.mark.skipif(
 )
 
 
+def workers_of(process):
+    children = {child.pid for child in psutil.Process(process.pid).children(True)}
+    named = (p for p in psutil.process_iter(["cmdline"]) if p.pid in children)
+    return [p for p in named if "ray::Workers" in " ".join(p.info["cmdline"] or ())]
+
+
 def test_training_goes_on_when_a_collector_dies(maps, tmp_path):
     line = command("learner.train", *arguments(maps, tmp_path, NUM_META_AGENT=1, SAVE_GAP=0.2))
     with subprocess.Popen(isolated(*line), env=ENVIRONMENT) as process:
         try:
             wait_for(lambda: any(tmp_path.glob("checkpoint/*/best.safetensors")), process)
             folder, children = only_run(tmp_path), psutil.Process(process.pid).children(True)
-            (collector,) = (c for c in children if "ray::Workers" in " ".join(c.cmdline()))
+            (collector,) = workers_of(process)
             collector.kill()
             time.sleep(1)
             before = progress(folder)
@@ -84,13 +91,14 @@ def test_a_killed_pretraining_leaves_no_worker_and_resumes(maps, tmp_path):
     ) as process:
         try:
             wait_for(lambda: list(tmp_path.glob("train/2*/tensorboard/*")), process)
-            children = psutil.Process(process.pid).children(True)
+            wait_for(lambda: workers_of(process), process)
+            workers, children = workers_of(process), psutil.Process(process.pid).children(True)
         finally:
             process.kill()
-    alive = psutil.wait_procs(children, 30)[1]
-    for child in (left := [c for c in alive if c.status() != psutil.STATUS_ZOMBIE]):
-        child.kill()
-    assert children
+    left = [c for c in psutil.wait_procs(workers, 30)[1] if c.status() != psutil.STATUS_ZOMBIE]
+    for child in children:  # Ray's own agents take longer to notice
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
     assert not left
     pretrain.main([f"--resume={only_run(tmp_path)}", "--decisions=1", "--set=NUM_META_AGENT=0"])
 

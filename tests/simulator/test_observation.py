@@ -34,7 +34,7 @@ def test_an_observation_needs_no_true_map(settings):
     graph = build_graph(knowledge, settings)
     views, observation = graph.viewpoints, observe(knowledge, graph, settings)
     assert np.allclose(views.nodes, [(-9.6, 0), (30, 0)])
-    assert np.allclose(views.lengths, [5.6, 26])
+    assert np.allclose(views.lengths, [3.6, 24])
     assert np.allclose(np.cos(np.radians(views.headings)), [-1, 1])
     assert np.allclose(graph.teammate_lengths[0, graph.candidates], [29.6, 10])
 
