@@ -54,6 +54,8 @@ class Policy(Onboard):
     _here: Floats  # its position, on a free cell
 
     def __init__(self, options: Options, settings: Settings) -> None:
+        if settings.STANDOFF is None:  # with the simulator's, goals are too near to keep up speed
+            settings = settings.replace(STANDOFF=settings.SENSOR_RANGE / 2)
         self.choose, settings = named_chooser(options, settings)
         outputs = {"goal": PoseStamped, "belief": GridMessage, "/radio/packets": Packet}
         super().__init__(options, settings, outputs)
