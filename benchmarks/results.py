@@ -50,15 +50,17 @@ def rows():
     everyone = {"SUCCESS_SCOPE": "every_drone"}
     short_radio = everyone | {"COMM_RANGE": 10}
     racer = {"FOV": 79, "SENSOR_RANGE": 4.5}
-    seeds = {"easy": 1, "medium": 1, "hard": 1}
     return [
         Row("buildings", "buildings", {}),
         Row("buildings, 10 m, every_drone", "buildings", short_radio),
         on_marvel("4 drones", seeds=3),
         on_marvel("4 drones, target_seen", REPLAN="target_seen"),
         *(on_marvel(f"{drones} drones", DRONES=drones) for drones in (2, 8, 12)),
-        *(Row(tier, tier, {}, seeds[tier]) for tier in TIERS),
-        *(Row(f"{tier}, every_drone", tier, everyone, seeds[tier]) for tier in TIERS),
+        *(Row(tier, tier, {}, seeds=1) for tier in TIERS),
+        *(
+            Row(f"{tier}, every_drone", tier, everyone, 3 if tier == "hard" else 1)
+            for tier in TIERS
+        ),
         Row("medium, 10 m, every_drone", "medium", short_radio, seeds=1),
         Row("RACER's camera", "all", racer | {"YAW_MODE": "path"}, seeds=1, limit=45),
         Row("RACER's camera, pillars", "pillars", racer, seeds=1, limit=45),

@@ -202,7 +202,10 @@ def test_news_travels_only_within_range_and_is_relayed(reach, heard):
 
 def test_decisions_come_on_arrival_at_a_set_rate_or_when_the_target_is_seen():
     def decisions(words):
-        flight = mission(room(400, 12, (3, 6)), (0, 0, 0), words=f"{words} {COARSE}")
+        words += (
+            f" {COARSE} STANDOFF=4 MIN_CLUSTER_CELLS=8"  # for long flights, whatever the policy
+        )
+        flight = mission(room(400, 12, (3, 6)), (0, 0, 0), words=words)
         flight.fly(6)
         before = flight.nodes["/drone_1/policy"].decisions
         flight.fly(20)
