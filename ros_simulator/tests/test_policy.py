@@ -203,7 +203,7 @@ def test_news_travels_only_within_range_and_is_relayed(reach, heard):
 def test_decisions_come_on_arrival_at_a_set_rate_or_when_the_target_is_seen():
     def decisions(words):
         words += (
-            f" {COARSE} STANDOFF=4 MIN_CLUSTER_CELLS=8"  # for long flights, whatever the policy
+            f" {COARSE} STANDOFF=0 MIN_CLUSTER_CELLS=8"  # for long flights, whatever the policy
         )
         flight = mission(room(400, 12, (3, 6)), (0, 0, 0), words=words)
         flight.fly(6)
