@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from core_sim.arrays import Floats
-from core_sim.environment import Environment
+from core_sim.environment import Action, Environment
 from core_sim.errors import InputError
 from core_sim.heuristics import HEURISTICS, Score
 from core_sim.kernels.features.candidate_features import candidate_features
@@ -36,6 +36,12 @@ def named_teacher(name: str) -> Teacher:
     if name == "prior" or actor.is_only_a_prior:
         return partial(_prior, actor.prior.arrays())
     return partial(_actor, actor)
+
+
+def teachers_actions(table: Table) -> list[Action]:
+    """What the teacher likes best in each labelled decision."""
+    decisions = (table.fields["labels"][k : k + count] for k, count in table.spans["labels"])
+    return [Action(best := int(rows[:, 0].argmax()), float(rows[best, 1])) for rows in decisions]
 
 
 def _heuristic(score: Score, env: Environment, _: Observation) -> tuple[Floats, Floats]:

@@ -19,7 +19,7 @@ from learner.algorithms.sac import SAC, Series
 from learner.data.replay import Replay
 from learner.data.rollout import Collected, Collector, Episode, EpisodeSpec
 from learner.data.table import Table
-from learner.data.teachers import named_teacher
+from learner.data.teachers import named_teacher, teachers_actions
 from learner.folders import gifs_of, weights_of
 from learner.networks.swin import SCRATCH, new_swin
 from learner.policy import act, choose_device, play_together
@@ -33,6 +33,7 @@ ADAPTABLE = {"GAT_LAYERS", "GCN_LAYERS", "USE_TRAVEL_FEATURES", "USE_MAP_ENCODER
 ADAPTABLE |= {"FINE_TUNE_SWIN", "MAP_SCALE_FACTOR", "MAP_IMAGE_SIZES", "USE_CANDIDATE_FEATURES"}
 FIXED = {"USE_PRIVILEGED_CRITIC", *NetworkSettings.model_fields}
 MOST_IDLE_EPISODES = 1000
+TEACHER_UPDATES = 30  # until then the teacher flies: an untrained student's episodes hardly end
 CRITIC_GAP = 4  # in imitation, the critic learns in one update of so many: it costs the most
 
 
@@ -154,7 +155,10 @@ class OffPolicyRun(Run):
         if waiting := [result.waiting for result in results if result.waiting]:
             table, cache = Table.joined(waiting), self.replay.cache
             tokens = cache.meet(table) if cache and self.replay.uses_map else None
-            actions = act(self.algorithm.actor, table, explore=True, tokens=tokens)
+            if progress.imitating and progress.updates < TEACHER_UPDATES:
+                actions = teachers_actions(table)
+            else:
+                actions = act(self.algorithm.actor, table, explore=True, tokens=tokens)
         progress.decisions += len(actions)
         # Episodes in flight do not count: with many of them, the first to end would be overfitted.
         if progress.updates or self.replay.added >= settings.WARMUP_DECISIONS:

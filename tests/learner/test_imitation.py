@@ -9,11 +9,12 @@ from scipy.stats import entropy
 from benchmarks import gpu
 from core_sim.environment import Environment
 from core_sim.errors import InputError
+from core_sim.heuristics import nearest, play
 from core_sim.maps.images import write_png
 from learner.algorithms.imitation import imitate, imitation_loss
 from learner.data.replay import Replay
-from learner.data.rollout import EpisodeSpec, Rollout
-from learner.data.teachers import named_teacher
+from learner.data.rollout import Collector, EpisodeSpec, Rollout
+from learner.data.teachers import named_teacher, teachers_actions
 from learner.networks.swin import Swin, new_swin
 from learner.players import named_player
 from learner.policy import decide
@@ -202,3 +203,12 @@ def test_the_gpu_benchmark_runs_on_a_cpu(capsys):
     printed = capsys.readouterr().out
     assert "updates a second" in printed
     assert "probabilities: 0.0000" in printed
+
+
+def test_the_teacher_flies_until_the_student_has_learned_something(settings):
+    settings, site = settings.replace(IMITATION_DECISIONS=1), easy_map("hall")
+    collector = Collector(named_teacher("nearest"))
+    step = collector([], [EpisodeSpec(site, settings, 0)], teach=True)
+    while step.waiting:
+        step = collector(teachers_actions(step.waiting), [], teach=True)
+    assert step.episodes[0].metrics == play(Environment(site, settings), nearest)
