@@ -6,8 +6,9 @@ import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
+LEVEL = os.environ.get("KERNEL_OPTIMISATION", "-O3")  # a lower one builds sooner
 # Fused multiply-adds would make an episode depend on the processor.
-FLAGS = ["-O3", "-g0", "-Wno-unused-function", "-fno-math-errno", "-ffp-contract=off"]
+FLAGS = [LEVEL, "-g0", "-Wno-unused-function", "-fno-math-errno", "-ffp-contract=off"]
 kernels = Extension(
     "*",
     ["core_sim/**/*.pyx"],

@@ -13,7 +13,7 @@ if [ ! -x "$env/bin/python" ]; then
   "$conda" create --quiet --yes --prefix "$env" --override-channels -c conda-forge \
     python=3.10 pip pytorch-cpu=2.5.1 'libblas=*=*openblas' > /dev/null
 fi
-EXTRA_PACKAGES="iproute2 xauth xvfb" ros_simulator/setup.sh
+KERNEL_OPTIMISATION=-Og EXTRA_PACKAGES="iproute2 xauth xvfb" ros_simulator/setup.sh
 source ros_simulator/devel/setup.bash
 python -c 'import sys, torch; print("Python", sys.version.split()[0], "and torch", torch.__version__)'
 
