@@ -15,7 +15,7 @@ from core_sim.privileged import observe_privileged
 from learner.data.replay import Replay
 from learner.data.rollout import Collector, EpisodeSpec
 from learner.players import PRETRAINED, named_player
-from learner.policy import act_on_graphs
+from learner.training.off_policy import explore
 from learner.weights import load_actor
 from tests.helpers import sensible
 from tests.learner.runs import new_sac
@@ -46,8 +46,10 @@ def collect(actor, maps, settings, episodes):
     collector, jobs, replay = Collector(), cycle(maps), Replay(settings, actor.swin)
     replay.uses_map, waiting = actor.encoder.uses_map, None
     while waiting or episodes:
-        first = replay.added
-        actions = act_on_graphs(actor, replay.add_waiting(waiting), explore=True) if waiting else []
+        first, actions = replay.added, []
+        if waiting:
+            replay.add_waiting(waiting)
+            actions = explore(actor, replay, waiting)
         count = min(settings.PARALLEL_EPISODES - len(actions), episodes)
         specs = [EpisodeSpec(next(jobs), settings, 0) for _ in range(count)]
         waiting, results, *_ = collector(actions, first, specs)

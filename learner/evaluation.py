@@ -144,9 +144,7 @@ def _differences(player: Player, settings: Settings) -> dict[str, Any]:
     return {
         name: value
         for name, value in player.settings.items()
-        if name not in NetworkSettings.model_fields
-        and not name.startswith("REWARD_")  # a term that the user added; it acts only in training
-        and value != getattr(settings, name)
+        if name not in NetworkSettings.model_fields and value != getattr(settings, name)
     }
 
 

@@ -14,7 +14,7 @@ from core_sim.baselines.oracle import play_oracle
 from core_sim.environment import Environment
 from core_sim.errors import InputError
 from core_sim.heuristics import HEURISTICS, play
-from core_sim.settings import GraphSettings, NetworkSettings, Settings
+from core_sim.settings import NetworkSettings, Settings
 from learner.planners import Planner, find_planner, play_named_planner, play_planner
 
 if TYPE_CHECKING:
@@ -85,12 +85,12 @@ def named_player(name: str, settings: Settings) -> Player:
     from learner.networks.prior import play_prior  # torch takes seconds to import
     from learner.networks.swin import SCRATCH
     from learner.policy import choose_device
+    from learner.weights import input_settings
 
     # So that a file which training has since replaced is read again.
     load = partial(_actor, path, path.stat().st_mtime_ns)
     own = load("cpu").settings
-    inputs = own.only(GraphSettings) | (own.model_extra or {})
-    needed = {k: v for k, v in inputs.items() if k not in settings.chosen}
+    needed = {name: getattr(own, name) for name in sorted(input_settings(own) - settings.chosen)}
     needed |= own.only(NetworkSettings)
     if load("cpu").is_only_a_prior:
         return Player(name, partial(play_prior, load("cpu").prior.arrays()), needed, file=path)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 
+from core_sim.arrays import Ints
 from core_sim.environment import Action, Environment
 from core_sim.errors import InputError
 from core_sim.observation import Observation
@@ -12,6 +13,9 @@ from core_sim.settings import Settings
 from learner.data.batch import GraphBatch, Selection
 from learner.data.table import Table, pack
 from learner.networks.actor import Actor
+
+CALL_NODES = 250  # on a CPU, a call of the actor costs as much as so many nodes do
+QUADRATIC_NODES = 150  # in a graph of so many, attention costs as much as all the rest
 
 
 def choose_device(settings: Settings) -> torch.device:
@@ -25,12 +29,37 @@ def choose_device(settings: Settings) -> torch.device:
 
 def act(actor: Actor, table: Table, explore: bool) -> list[Action]:
     """For each decision of the table: a sampled action, or else the likeliest."""
-    chosen = Selection(table, np.arange(len(table)), actor.device)
-    return act_on_graphs(actor, chosen.own(actor.encoder.uses_map), explore)
+
+    def graphs_of(ids: Ints) -> GraphBatch:
+        return Selection(table, ids, actor.device).own(actor.encoder.uses_map)
+
+    return act_in_batches(actor, table.fields["own_nodes"], graphs_of, explore)
+
+
+def act_in_batches(
+    actor: Actor, nodes: Ints, graphs_of: Callable[[Ints], GraphBatch], explore: bool
+) -> list[Action]:
+    """A GPU takes all at once. A CPU would spend its time padding small graphs to a large one."""
+    batches = like_sized(nodes) if actor.device.type == "cpu" else [np.arange(len(nodes))]
+    actions = [action for ids in batches for action in _act(actor, graphs_of(ids), explore)]
+    return [actions[k] for k in np.concatenate(batches).argsort()]
+
+
+def like_sized(nodes: Ints) -> list[Ints]:
+    """Batches of graphs, largest first. One is split where that saves more than a call costs."""
+    order = np.argsort(nodes)[::-1].copy()
+    costs = nodes[order] * (1 + nodes[order] / QUADRATIC_NODES)
+    starts = [0]
+    while True:
+        rest = costs[starts[-1] :]
+        saved = (rest[0] - rest) * np.arange(len(rest), 0, -1)
+        if not (worth := np.flatnonzero(saved > max(CALL_NODES, saved.max() / 2))).size:
+            return np.split(order, starts[1:])
+        starts.append(starts[-1] + int(worth[0]))
 
 
 @torch.no_grad()
-def act_on_graphs(actor: Actor, graphs: GraphBatch, explore: bool) -> list[Action]:
+def _act(actor: Actor, graphs: GraphBatch, explore: bool) -> list[Action]:
     policy = actor(graphs)
     if not (policy.logits + policy.mean).isfinite().all():
         raise FloatingPointError("the actor's output is not finite")

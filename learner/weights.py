@@ -108,7 +108,8 @@ def differences(there: Settings, here: Settings, names: set[str]) -> str:
 
 def input_settings(settings: Settings) -> set[str]:
     """The names of all that shapes a network's inputs but the world: the graph's, and a user's."""
-    return {*GraphSettings.model_fields, *(settings.model_extra or ())}
+    added = (name for name in settings.model_extra or () if not name.startswith("REWARD_"))
+    return {*GraphSettings.model_fields, *added}
 
 
 def export(module: nn.Module, settings: Settings) -> tuple[dict[str, Any], dict[str, Tensor]]:

@@ -85,14 +85,17 @@ class Replay:
             while len(self) and spans[self.oldest % self.capacity, 0] < lost:
                 self.oldest += 1
 
-    def add_waiting(self, decisions: Table) -> GraphBatch:
-        """Add decisions that are not yet complete, and return what the actor sees of them."""
+    def add_waiting(self, decisions: Table) -> None:
+        """Add decisions that are not yet complete."""
         numbers, blank = self.added + np.arange(len(decisions)), np.zeros(len(decisions), RESULT)
         results = {name: blank[name].copy() for name in RESULT_FIELDS}
         self.add(Table(decisions.fields | results, decisions.spans))
         if numbers[0] < self.oldest:
             raise InputError(f"REPLAY_SIZE={self.capacity} cannot hold one step of every episode")
         self._tokens(PRIVILEGED, numbers)  # as one batch, and not a few in each update
+
+    def observed(self, numbers: Ints) -> GraphBatch:
+        """What the actor sees of these decisions."""
         return self._own(self._select(numbers), numbers)
 
     def complete(self, results: NDArray[np.void]) -> None:

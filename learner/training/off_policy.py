@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from core_sim.environment import Environment
+from core_sim.environment import Action, Environment
 from core_sim.errors import InputError
 from core_sim.parallel import cores
 from core_sim.settings import NetworkSettings, PictureSettings
@@ -24,8 +24,9 @@ from learner.data.rollout import Collected, Collector, Episode, EpisodeSpec
 from learner.data.table import Table
 from learner.data.teachers import named_teacher, teachers_actions
 from learner.folders import gifs_of, weights_of
+from learner.networks.actor import Actor
 from learner.networks.swin import SCRATCH, new_swin
-from learner.policy import act_on_graphs, choose_device, play_together
+from learner.policy import act_in_batches, choose_device, play_together
 from learner.training.loop import Loop
 from learner.training.run import Run
 from learner.weights import Stored, save_weights
@@ -39,6 +40,12 @@ FIXED = {"USE_PRIVILEGED_CRITIC", *NetworkSettings.model_fields}
 MOST_IDLE_EPISODES = 1000
 TEACHER_UPDATES = 30  # until then the teacher flies: an untrained student's episodes hardly end
 CRITIC_GAP = 4  # in imitation, the critic learns in one update of so many: it costs the most
+
+
+def explore(actor: Actor, replay: Replay, newest: Table) -> list[Action]:
+    """Sampled actions for the decisions last added, which the replay has on the actor's device."""
+    first, nodes = replay.added - len(newest), newest.fields["own_nodes"]
+    return act_in_batches(actor, nodes, lambda ids: replay.observed(first + ids), explore=True)
 
 
 class OffPolicyRun(Run):
@@ -162,11 +169,11 @@ class OffPolicyRun(Run):
         if results:
             self.replay.complete(np.concatenate([result.results for result in results]))
         if waiting := [result.waiting for result in results if result.waiting]:
-            graphs = self.replay.add_waiting(table := Table.joined(waiting))
+            self.replay.add_waiting(table := Table.joined(waiting))
             if progress.imitating and progress.updates < TEACHER_UPDATES:
                 actions = teachers_actions(table)
             else:
-                actions = act_on_graphs(self.algorithm.actor, graphs, explore=True)
+                actions = explore(self.algorithm.actor, self.replay, table)
         progress.decisions += len(actions)
         if progress.updates or self.replay.added >= settings.WARMUP_DECISIONS:
             samples = len(actions) * settings.SAMPLES_PER_DECISION

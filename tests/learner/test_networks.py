@@ -6,8 +6,10 @@ import torch
 from torch.nn import functional as F
 
 from core_sim.errors import InputError
+from learner import policy
 from learner.networks.layers import Attention, Pooling, attention_mask
 from learner.networks.swin import new_swin
+from learner.policy import act, like_sized
 from tests.helpers import corridor
 from tests.learner.conftest import played, stirred
 from tests.learner.runs import graphs, new_sac, replay_of
@@ -36,6 +38,21 @@ def test_batch_mates_change_nothing(sac, table):
         (alone,) = outputs(sac, *graphs(table, [sample]))
         assert torch.allclose(row[: len(alone)], alone, atol=1e-4)
         assert not row[len(alone) :, 0].any()
+
+
+def test_a_large_graph_is_not_batched_with_small_ones():
+    nodes = np.array([30, 900, 28, 31, 880, 29])
+    assert [sorted(nodes[ids]) for ids in like_sized(nodes)] == [[880, 900], [28, 29, 30, 31]]
+    assert len(like_sized(np.array([20, 40, 30]))) == 1
+
+
+def test_actions_from_several_batches_come_back_in_order(sac, table, monkeypatch):
+    together = act(sac.actor, table, explore=False)
+    monkeypatch.setattr(policy, "CALL_NODES", 0)
+    assert len(like_sized(table.fields["own_nodes"])) > 3
+    apart = act(sac.actor, table, explore=False)
+    assert [len(action.probabilities) for action in apart] == table.spans["views"][:, 1].tolist()
+    assert [a.heading for a in apart] == pytest.approx([a.heading for a in together], abs=0.01)
 
 
 def shuffled_and_padded(scene, extra):

@@ -153,7 +153,9 @@ def test_the_replay_is_told_each_decisions_result_as_it_becomes_known(frozen):
     replay, collector, flown = Replay(settings, frozen.actor.swin), Collector(), {}
     step = collector([], 0, [EpisodeSpec(corridor(n, 30), settings, 0) for n in (150, 200)])
     while step.waiting:
-        first, seen = replay.added, replay.add_waiting(step.waiting)
+        first = replay.added
+        replay.add_waiting(step.waiting)
+        seen = replay.observed(np.arange(first, replay.added))
         assert np.array_equal(seen.state, step.waiting.fields["state"])
         actions = [sensible(rollout.env) for rollout in collector.rollouts]
         for number, (rollout, action) in enumerate(zip(collector.rollouts, actions, strict=True)):
