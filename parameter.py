@@ -127,6 +127,38 @@ ORACLE_SLIVER = 16.0  # taken off in full if there is none, and less and less
 ORACLE_SLIVER_SHARE = 0.0038  # up to this share of the map
 ORACLE_ROLLOUTS = 8  # other ways to the episode's end that it tries
 
+# `tuned_prior` adds these multiples of the candidates' features to the prior's logits.
+TUNED_PRIOR_INDOORS = {
+    "flight_extra_time_linear": -17.7,
+    "flight_extra_time": 0.4,
+    "flight_log_gain": 1.9,
+    "under_3_m2": 1.1,
+    "under_12_m2": -1.5,
+    "others_lost": -1.6,
+    "place_age": -1.5,
+    "linked_lead_near": 4.6,
+}
+TUNED_PRIOR_INDOORS_SHORT_RADIO = {
+    "flight_extra_time": -1.0,
+    "under_3_m2": 3.4,
+    "unlinked_slack": -0.4,
+    "unlinked_approach": -1.6,
+    "unlinked_mine": -1.3,
+    "place_from_start": -0.1,
+}
+TUNED_PRIOR_SHORT_RADIO = {
+    "flight_extra_time_linear": -0.1,
+    "under_3_m2": -4.6,
+    "under_40_m2": -5.1,
+    "unlinked_slack": -0.1,
+    "unlinked_approach": -4.2,
+    "unlinked_mine": 0.3,
+    "unlinked_crowd": -1.3,
+    "unlinked_meeting": 0.0,
+    "place_from_start": 4.0,
+    "place_age": -2.5,
+}
+
 # --- Networks --------------------------------------------------------------------------------
 
 EMBEDDING_DIM = 128
@@ -188,7 +220,7 @@ VALIDATION_GAP = 300_000  # decisions; a quarter of that before the last tier
 
 # A new run imitates a teacher on its own states, and SAC then goes on from there.
 IMITATION_DECISIONS = 500_000  # 0 is SAC from scratch
-TEACHER = "prior"  # the shipped one; or a heuristic, or a weights file
+TEACHER = "tuned_prior"  # or "prior", a heuristic, or a weights file
 IMITATION_LEARNING_RATE = 2e-3  # the actor's, at first; it then falls
 IMITATION_USES_MAP = False  # False keeps the slow map branch off until SAC begins
 FINE_TUNING_SHARE = 0.2  # of LEARNING_RATE, for an actor that starts SAC from a good policy
@@ -204,7 +236,9 @@ TEMPERATURE_LEARNING_RATE = 3e-3
 INITIAL_TEMPERATURE = 0.05
 VIEWPOINT_ENTROPY = 0.2  # the target, as a share of the most that the candidates allow
 HEADING_SPREAD = 12.0  # degrees; the target entropy is that of a Gaussian this wide
-PRIOR_DIVERGENCE = 0.005  # nats from a taught policy; this target then replaces both of those
+# For a taught policy, the divergence from it replaces both entropies.
+PRIOR_TEMPERATURE = 0.3  # the reward that a nat of it costs; the temperatures rise from there
+PRIOR_DIVERGENCE = 0.1  # only to keep it under so many nats
 TARGET_RATE = 0.01  # how far the target critic moves towards the critic in an update
 AVERAGE_RATE = 0.002  # the same for the actor that is validated and saved; 1 takes the latest
 MAX_GRADIENT_NORM = 5.0
@@ -243,7 +277,7 @@ PROFILES: dict[str, dict[str, object]] = {
         "MAP_IMAGE_SIZES": (64,),
         "SWIN_BACKBONE": "scratch",
         "SWIN_PATCH": 8,
-        "PARALLEL_EPISODES": 8,
+        "PARALLEL_EPISODES": 16,
         "REPLAY_SIZE": 100_000,
         "WARMUP_DECISIONS": 1000,
         "SAMPLES_PER_DECISION": 2.0,
@@ -268,6 +302,7 @@ PROFILES["pretrained"] = PROFILES["compact"] | {  # how the shipped weights were
     "IMITATION_DECISIONS": 260_000,
     "IMITATION_LEARNING_RATE": 3e-3,
     "VALIDATION_GAP": 300_000,
+    "PARALLEL_EPISODES": 32,
     "RETURN_STEPS": 3,  # the critic must look as far ahead as the teacher did
     "DISCOUNT": 0.99,
     "TRAIN_VARIANTS": (
@@ -275,7 +310,7 @@ PROFILES["pretrained"] = PROFILES["compact"] | {  # how the shipped weights were
         (0.35, {"COMM_RANGE": "inf"}),
         (0.15, {"REPLAN": "target_seen"}),
         (0.25, {"SUCCESS_SCOPE": "every_drone"}),
-        (0.25, {"COMM_RANGE": 10, "SUCCESS_SCOPE": "every_drone"}),
+        (0.4, {"COMM_RANGE": 10, "SUCCESS_SCOPE": "every_drone"}),
         (0.04, {"FOV": 79, "SENSOR_RANGE": 4.5}),  # RACER's camera
         (0.9, {"MAPS": "pillars_*", "FOV": 79, "SENSOR_RANGE": 4.5}),
     ),

@@ -177,6 +177,9 @@ class HeuristicSettings(Section):
     ORACLE_SLIVER: float
     ORACLE_SLIVER_SHARE: Positive
     ORACLE_ROLLOUTS: Natural
+    TUNED_PRIOR_INDOORS: Annotated[dict[str, float], Written]
+    TUNED_PRIOR_INDOORS_SHORT_RADIO: Annotated[dict[str, float], Written]
+    TUNED_PRIOR_SHORT_RADIO: Annotated[dict[str, float], Written]
 
 
 class NetworkSettings(Section):
@@ -258,6 +261,7 @@ class TrainingSettings(Section):
     INITIAL_TEMPERATURE: Positive
     VIEWPOINT_ENTROPY: Share
     HEADING_SPREAD: Annotated[float, Field(gt=0, le=80)]
+    PRIOR_TEMPERATURE: Positive
     PRIOR_DIVERGENCE: Positive
     TARGET_RATE: Share
     AVERAGE_RATE: Share

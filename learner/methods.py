@@ -1,6 +1,6 @@
 """Policies by name, for drones that fly outside our simulator."""
 
-from core_sim.baselines import PUBLISHED, Method
+from core_sim.baselines import Method
 from core_sim.environment import Action
 from core_sim.errors import InputError
 from core_sim.graph import Graph
@@ -9,14 +9,14 @@ from core_sim.kernels.features.candidate_features import candidate_features
 from core_sim.knowledge import Knowledge
 from core_sim.observation import observe
 from core_sim.settings import Settings
-from learner.players import named_player, weights_path
+from learner.players import METHODS, named_player, weights_path
 
 
 def named_method(name: str, settings: Settings) -> tuple[Method, Settings]:
     """What makes each drone's chooser, and the settings that its graph must be built with."""
     if score := HEURISTICS.get(name):
         return lambda own, rng: lambda _, g: best_action(g, score(g, own, rng)), settings
-    if method := PUBLISHED.get(name):
+    if method := METHODS.get(name):
         return method, settings
 
     player = named_player(name, settings)

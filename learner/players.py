@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from core_sim.baselines import PUBLISHED, play_method
+from core_sim.baselines import PUBLISHED, Chooser, Method, play_method
 from core_sim.baselines.oracle import play_oracle
 from core_sim.environment import Environment
 from core_sim.errors import InputError
@@ -22,10 +22,19 @@ if TYPE_CHECKING:
 
 PRETRAINED = Path(__file__).with_name("pretrained.safetensors")
 PRIOR = PRETRAINED.with_name("prior.safetensors")
-# The policies with no network. Each runs an episode to its end.
+
+
+def _tuned_prior(settings: Settings, _: object) -> Chooser:
+    from learner.tuned_prior import choose  # torch takes seconds to import
+
+    return partial(choose, settings)
+
+
+METHODS: dict[str, Method] = {**PUBLISHED, "tuned_prior": _tuned_prior}
+# The policies whose weights are settings. Each runs an episode to its end.
 BASELINES: dict[str, Callable[[Environment], object]] = {
     **{name: partial(play, score=score) for name, score in HEURISTICS.items()},
-    **{name: partial(play_method, method=method) for name, method in PUBLISHED.items()},
+    **{name: partial(play_method, method=method) for name, method in METHODS.items()},
     "oracle": play_oracle,
 }
 NAMES = (*BASELINES, "prior", "pretrained")

@@ -1,11 +1,14 @@
 """Tune a baseline's weights for completion time, by CMA-ES."""
 
 import argparse
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from core_sim.arrays import Floats
 from core_sim.environment import Environment
 from core_sim.errors import InputError, run_command
 from core_sim.maps import Map
@@ -24,11 +27,13 @@ from learner.training.domain_randomization import (
 POPULATION, LEAST_POPULATION = 32, 4
 LAUNCHES = 8  # in a round; every member flies the same ones, so that they are ranked fairly
 SIGMA = 0.6  # of a weight's logarithm, at first
+SHIFT = 4.0  # a table's weights may change sign: they move by this for each unit of the search
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = Parser("python -m learner.tune", description=__doc__)
     parser.add_argument("baseline", choices=BASELINES, help="tunes the settings named after it")
+    parser.add_argument("--only", nargs="+", default=[], metavar="SETTING", help="of those")
     parser.add_argument("--profile", default="default", help="for its TRAIN_ settings")
     parser.add_argument("--maps", nargs="+", default=[], help=f"{MAPS_HELP}; default: all/val")
     parser.add_argument("--rounds", type=count, default=40)
@@ -46,9 +51,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     if args.population < LEAST_POPULATION:
         raise InputError(f"--population: CMA-ES needs at least {LEAST_POPULATION}")
     maps, rng = tuning_maps(args.maps, settings), np.random.default_rng(args.seed)
-    tuned = tune(args.baseline, maps, settings, args.rounds, rng, args.population)
+    tuned = tune(args.baseline, maps, settings, args.rounds, rng, args.population, args.only)
     for name, value in tuned.items():
-        print(f"{name} = {value:.3g}")
+        print(f"{name} = {value}")
 
 
 def tune(
@@ -58,32 +63,43 @@ def tune(
     rounds: int,
     rng: np.random.Generator,
     population: int = POPULATION,
-) -> dict[str, float]:
-    """Weights are scaled, so each keeps its sign, and one that is 0 stays so. Counts are kept."""
+    only: Sequence[str] = (),
+) -> dict[str, Any]:
+    """The mean of the search's later half, since each round is noisy. Counts are kept."""
     import cma  # slow to import
 
-    prefix = f"{baseline.upper()}_"
-    first = {n: value for n, value in settings if n.startswith(prefix) and type(value) is float}
-    if not first:
-        raise InputError(f"{baseline} has no weights to tune")
-
-    def scaled(logarithms: Sequence[float]) -> dict[str, float]:
-        return {n: float(first[n] * np.exp(x)) for n, x in zip(first, logarithms, strict=True)}
-
+    own = {n: value for n, value in settings if n.startswith(f"{baseline.upper()}_")}
+    own = {name: value for name, value in own.items() if isinstance(value, float | dict)}
+    if not own or set(only) - own.keys():
+        raise InputError(f"{baseline} has {', '.join(own) or 'no weights'} to tune")
+    first = {name: own[name] for name in only or own}
+    size = sum(len(value) if isinstance(value, dict) else 1 for value in first.values())
     options = {"popsize": population, "verbose": -9, "seed": rng.integers(1, 2**31)}
-    search = cma.CMAEvolutionStrategy(np.zeros(len(first)), SIGMA, options)
+    search, means = cma.CMAEvolutionStrategy(np.zeros(size), SIGMA, options), []
     for done in range(rounds):
         launches = [randomize(site, settings, rng) for site in draw_maps(maps, LAUNCHES, rng)]
         members = search.ask()
         jobs = [
-            launch._replace(settings=launch.settings.replace(**scaled(member)))
+            launch._replace(settings=launch.settings.replace(**_moved(first, member)))
             for member in members
             for launch in launches
         ]
         label = f"round {done + 1} of {rounds}"
         times = list(spread(partial(_completion_time, baseline), jobs, label, chunk=8))
         search.tell(members, np.log1p(times).reshape(len(members), -1).mean(1).tolist())
-    return scaled(search.result.xfavorite)
+        means.append(search.result.xfavorite.copy())
+    return _moved(first, np.mean(means[rounds // 2 :], 0))
+
+
+def _moved(first: Mapping[str, Any], point: Floats) -> dict[str, Any]:
+    """A single weight is scaled, so it keeps its sign, and one that is 0 stays so."""
+    steps = iter(point.tolist())
+    return {
+        name: {key: round(weight + SHIFT * next(steps), 1) for key, weight in value.items()}
+        if isinstance(value, dict)
+        else float(f"{value * math.exp(next(steps)):.3g}")
+        for name, value in first.items()
+    }
 
 
 def _completion_time(baseline: str, launch: EpisodeSpec) -> float:

@@ -32,17 +32,15 @@ class SAC(nn.Module):
         # A policy that is good already is held near its start, and not near a random one.
         taught = settings.USE_PRIOR or settings.IMITATION_DECISIONS
         self.reference = _frozen_copy(self.actor) if taught else None
-        # For the viewpoint and the heading. At 1, the actor keeps to its reference at first.
-        first = 1.0 if self.reference else settings.INITIAL_TEMPERATURE
-        self.log_temperatures = nn.Parameter(torch.full([2], math.log(first)))
+        first = settings.PRIOR_TEMPERATURE if self.reference else settings.INITIAL_TEMPERATURE
+        self.log_temperatures = nn.Parameter(torch.full([2], math.log(first)))  # viewpoint, heading
         self.to(device := swin.palette.device)
         self.actor_average = WeightAverage(self.average, self.actor)
         self.critic_average = WeightAverage(self.target, self.critic)
         self.actor_parameters = list(self.actor_average.latest)
         self.critic_parameters = list(self.critic_average.latest)
-        self.actor_rate = torch.tensor(
-            settings.LEARNING_RATE, device=device
-        )  # graphs see it change
+        # A tensor, so that a CUDA graph sees it change.
+        self.actor_rate = torch.tensor(settings.LEARNING_RATE, device=device)
         groups: list[dict[str, Any]] = [
             {"params": self.actor_parameters, "lr": self.actor_rate},
             {"params": self.critic_parameters, "lr": settings.LEARNING_RATE},
@@ -62,7 +60,7 @@ class SAC(nn.Module):
         """y = r + discount * V(s'), by the target critic."""
         policy, encoding = self.actor(batch.next_own), self.target(batch.next_privileged)
         value, log_densities = self.expected_q(policy, encoding, self.target)
-        if not self.reference:  # a divergence is held at its target, so it would add nothing
+        if not self.reference:  # a divergence would cost each decision, and so favour long ones
             surplus = self.surplus(policy, log_densities, batch.next_own)
             value = value + surplus @ self.log_temperatures.exp()
         return batch.reward + batch.discount * value
@@ -123,7 +121,10 @@ class SAC(nn.Module):
     def _step_both(self, batch: Transitions) -> Series:
         critic_loss, encoding, critic_series = self.critic_loss(batch)
         actor_loss, series = self.actor_loss(batch, encoding)
-        return self.step(series | critic_series, actor_loss, critic_loss)
+        series = self.step(series | critic_series, actor_loss, critic_loss)
+        if self.reference:  # or noise in Q would use up all the divergence that is allowed
+            self.log_temperatures.data.clamp_(min=math.log(self.settings.PRIOR_TEMPERATURE))
+        return series
 
     def step(
         self, series: Series, actor_loss: Tensor | None = None, critic_loss: Tensor | None = None

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from core_sim.arrays import Floats
+from core_sim.arrays import Bytes, Floats
 from core_sim.environment import Action, Environment
 from core_sim.errors import InputError
 from core_sim.heuristics import HEURISTICS, Score
@@ -19,6 +19,7 @@ from learner.data.table import Table, pack
 from learner.networks.actor import Actor
 from learner.networks.prior import prior_logits
 from learner.players import weights_path
+from learner.tuned_prior import shipped_weights, tuned_logits
 from learner.weights import load_actor
 
 # A logit and a heading in degrees, for each candidate.
@@ -28,10 +29,12 @@ SOFTENING = 3.0  # of a prior's logits, so that the student learns its second ch
 
 def named_teacher(name: str) -> Teacher:
     """A heuristic, the shipped prior, or weights. It sees the run's graph, and not its own."""
+    if name == "tuned_prior":
+        return partial(_tuned_prior, shipped_weights())
     if name in HEURISTICS:
         return partial(_heuristic, HEURISTICS[name])
     if not (path := weights_path(name)).is_file():
-        raise InputError(f"setting TEACHER={name}: neither prior, a heuristic nor a weights file")
+        raise InputError(f"setting TEACHER={name}: neither a prior, a heuristic nor a weights file")
     actor = load_actor(path)
     if actor.is_only_a_prior:
         return partial(_prior, actor.prior.arrays())
@@ -53,8 +56,18 @@ def _heuristic(score: Score, env: Environment, _: Observation) -> tuple[Floats, 
 def _prior(
     weights: Mapping[str, Any], env: Environment, seen: Observation
 ) -> tuple[Floats, Floats]:
-    inputs = seen.outlook or candidate_features(env.knowledge, env.graph, env.settings)
-    return prior_logits(weights, *inputs) / SOFTENING, env.graph.viewpoints.headings
+    return prior_logits(weights, *_inputs(env, seen)) / SOFTENING, env.graph.viewpoints.headings
+
+
+def _tuned_prior(
+    weights: Mapping[str, Any], env: Environment, seen: Observation
+) -> tuple[Floats, Floats]:
+    logits = tuned_logits(weights, *_inputs(env, seen), env.settings)
+    return logits / SOFTENING, env.graph.viewpoints.headings
+
+
+def _inputs(env: Environment, seen: Observation) -> tuple[Floats, Bytes]:
+    return seen.outlook or candidate_features(env.knowledge, env.graph, env.settings)
 
 
 @torch.inference_mode()

@@ -1,5 +1,6 @@
 """Imitation, then SAC: workers simulate, and the learner acts for them and learns from a replay."""
 
+import math
 import subprocess
 import sys
 from collections import defaultdict
@@ -90,8 +91,8 @@ class OffPolicyRun(Run):
                 print(f"{label}: {', '.join(names)}")
         sac.target.load_state_dict(sac.critic.state_dict())
         sac.start_from_average()
-        if sac.reference and not weights.settings().IMITATION_DECISIONS:
-            nn.init.zeros_(sac.log_temperatures)  # those of entropy are too low to hold it
+        if sac.reference:  # the file's held it to another reference, or to none
+            nn.init.constant_(sac.log_temperatures, math.log(self.settings.PRIOR_TEMPERATURE))
 
     def restore(self, stored: Stored) -> None:
         stored.require_same(self.settings, FIXED)

@@ -115,7 +115,7 @@ def test_q_reaches_the_known_values_of_a_chain(settings):
 
 
 def test_a_reference_replaces_entropy_with_divergence(varied, batch):
-    sac = stirred(varied.replace(**TINY))
+    sac = stirred(varied.replace(**TINY, PRIOR_DIVERGENCE=0.005))
     sac.reference = stirred(varied.replace(**TINY)).actor.requires_grad_(False)
     sac.actor.heading[-1].bias.data[:] = 0.3
     with torch.no_grad():
@@ -132,6 +132,16 @@ def test_a_reference_replaces_entropy_with_divergence(varied, batch):
     surplus = sac.settings.PRIOR_DIVERGENCE - torch.stack(expected, 1).mean(0)
     assert surplus.max() < -0.01
     torch.testing.assert_close(sac.log_temperatures.grad, surplus, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(("most", "rises"), [(10, False), (1e-9, True)])
+def test_temperatures_rise_only_to_keep_the_divergence_under_its_limit(varied, batch, most, rises):
+    taught = {"IMITATION_DECISIONS": 1, "PRIOR_TEMPERATURE": 0.3, "PRIOR_DIVERGENCE": most}
+    sac = new_sac(varied.replace(**TINY, **taught, LEARNING_RATE=0.05))
+    for _ in range(8):
+        sac.update(batch)
+    temperatures = sac.log_temperatures.exp().tolist()
+    assert min(temperatures) > 0.301 if rises else temperatures == pytest.approx([0.3, 0.3])
 
 
 def test_a_reward_is_discounted_within_its_decision():

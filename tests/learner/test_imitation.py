@@ -50,8 +50,11 @@ def labelled(taught):
 
 def test_each_teacher_ranks_first_what_it_would_fly_to(settings, tmp_path):
     save_weights(stirred(settings).published(), settings, path := tmp_path / "w.safetensors", {})
+    farthest = {"flight_extra_time": 99}  # so that `tuned_prior` differs from `prior`
+    tables = dict.fromkeys(("TUNED_PRIOR_INDOORS_SHORT_RADIO", "TUNED_PRIOR_SHORT_RADIO"), farthest)
+    settings = settings.replace(COMM_RANGE=10, **tables)
     env = advance(Environment(easy_map("office"), settings), 12)
-    for name in ("nearest", "tour", "prior", str(path)):
+    for name in ("nearest", "tour", "prior", "tuned_prior", str(path)):
         logits, headings = named_teacher(name)(env, env.observe())
         twin, taken = env.copy(), []
         twin.step = partial(_take, twin, taken)

@@ -164,6 +164,7 @@ def test_tuning_mends_a_bad_weight(settings, monkeypatch):
     ("module", "more", "words"),
     [
         ("tune", ["tour", "--maps", "maze/test"], ["maze/test", "not for tuning"]),
+        ("tune", ["tour", "--only", "DRONES", "--maps", "maze/val"], ["TOUR_STOP", "to tune"]),
         ("pretrain", ["--set", "TRAIN_VARIANTS=[(1,"], ["TRAIN_VARIANTS"]),
         ("pretrain", ["--set", "USE_TRAVEL_FEATURES=False"], ["a prior needs"]),
         ("pretrain", ["--resume", "."], ["not a run of learner.pretrain"]),
