@@ -33,7 +33,7 @@ SHIFT = 4.0  # a table's weights may change sign: they move by this for each uni
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = Parser("python -m learner.tune", description=__doc__)
     parser.add_argument("baseline", choices=BASELINES, help="tunes the settings named after it")
-    parser.add_argument("--only", nargs="+", default=[], metavar="SETTING", help="of those")
+    parser.add_argument("--only", nargs="+", default=[], metavar="SETTING", help="tune only these")
     parser.add_argument("--profile", default="default", help="for its TRAIN_ settings")
     parser.add_argument("--maps", nargs="+", default=[], help=f"{MAPS_HELP}; default: all/val")
     parser.add_argument("--rounds", type=count, default=40)

@@ -20,7 +20,7 @@ from core_sim.knowledge import Knowledge
 from core_sim.settings import Settings
 from learner.networks.prior import AREAS, scorer_inputs, scores
 from learner.players import PRIOR
-from learner.weights import load_actor
+from learner.weights import Stored
 
 COLUMNS = {
     name: k for k, name in enumerate([*CANDIDATE_COLUMNS, *(f"under_{a:g}_m2" for a in AREAS)])
@@ -32,7 +32,7 @@ SHORT_RADIO = "situation_radio", (0.64, 0.94)  # from 30 m down to 10
 
 @cache
 def shipped_weights() -> dict[str, Any]:
-    return load_actor(PRIOR).prior.arrays()
+    return {name: part.numpy() for name, part in Stored.read(PRIOR).under("actor.prior.").items()}
 
 
 def tuned_logits(

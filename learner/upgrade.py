@@ -23,7 +23,7 @@ def from_version_2(kind: str, content: dict[str, Any], old: dict[str, Tensor]) -
     settings["TRAIN_BUILDING_SHARE"] = 0
     settings.setdefault("TURN_COST", 0)
     settings |= {"USE_CANDIDATE_FEATURES": False, "IMITATION_DECISIONS": 0, "FINE_TUNING_SHARE": 1}
-    settings["USE_CLOSE_UPS"] = False
+    settings |= {"USE_CLOSE_UPS": False, "PRIOR_TEMPERATURE": 1e-9}
     nodes = NODE_COLUMNS[:40] + TRAVEL_COLUMNS[: 14 * settings["USE_TRAVEL_FEATURES"]]
     for network in ("actor", "average", "reference", "critic", "target"):
         true = network in ("critic", "target") and settings["USE_PRIVILEGED_CRITIC"]

@@ -56,6 +56,7 @@ def test_a_released_run_keeps_its_replay_and_is_held_to_its_prior():
     assert torch.equal(reference(own).logits[own.candidate_mask], prior[own.candidate_mask])
     assert not reference(own).mean.any()
     assert run.algorithm.actor.gate.any()
+    assert run.settings.PRIOR_TEMPERATURE < 1e-6  # so PRIOR_DIVERGENCE stays its target
 
 
 @pytest.mark.parametrize(("command", "kind"), [(train, "state"), (pretrain, "pretraining")])
