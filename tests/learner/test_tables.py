@@ -18,6 +18,7 @@ from learner.evaluate import main
 from learner.evaluation import evaluate
 from learner.players import PRETRAINED, named_player, named_players, own_player
 from learner.report import pooled_interval, table
+from learner.weights import input_settings
 from tests.helpers import assert_one_line, corridor, run, sets
 from tests.learner.test_evaluate import episodes
 
@@ -130,12 +131,17 @@ def test_a_pool_takes_names_and_patterns(settings):
 
 def test_the_table_says_where_a_policy_sees_another_graph(settings):
     plain = named_player("nearest", settings)
-    changes = {"CLUSTER_RADIUS": 3.0, "GAT_LAYERS": 5, "REWARD_TURN": 0.0}
+    changes = {"CLUSTER_RADIUS": 3.0, "GAT_LAYERS": 5}
     own = replace(plain, name="ours", settings=changes)
     assert "own settings" not in table(evaluate([plain], [corridor()], settings))
     results = evaluate([plain, own], [corridor()], settings)
     assert table(results).endswith("  CLUSTER_RADIUS=3")
     assert r"CLUSTER\_RADIUS=3" in table(results, "latex_booktabs")
+
+
+def test_an_added_reward_term_is_not_among_a_policys_own_settings(settings):
+    added = settings.model_copy(update={"REWARD_BATTERY": 1.0, "BATTERY_RANGE": 2.0})
+    assert input_settings(added) - input_settings(settings) == {"BATTERY_RANGE"}
 
 
 def test_the_measures_of_a_paper(settings, result):
